@@ -1,0 +1,50 @@
+"""Reads a model as its publisher saved it: config.json, tokenizer.json and safetensors files."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from .._errors import TabsideError
+
+
+def unsupported(what: str) -> TabsideError:
+    return TabsideError(
+        "FEATURE_UNSUPPORTED",
+        f"tabside pack cannot convert {what}. Load a ready GGUF or ONNX file, or make one with llama.cpp's converter.",
+    )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise TabsideError("INVALID_MODEL", f"Cannot read {path}: {error}") from error
+    if not isinstance(value, dict):
+        raise TabsideError("INVALID_MODEL", f"{path} does not hold a JSON object.")
+    return value
+
+
+class Weights:
+    """The tensors of one file or of its shards, read one at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        index = folder / "model.safetensors.index.json"
+        names = sorted(set(read_json(index)["weight_map"].values())) if index.exists() else ["model.safetensors"]
+        self._files: dict[str, Any] = {}
+        for name in names:
+            try:
+                file = safe_open(folder / name, "numpy")
+            except (OSError, SafetensorError) as error:
+                raise TabsideError("INVALID_MODEL", f"Cannot read {folder / name}: {error}") from error
+            self._files |= dict.fromkeys(file.keys(), file)
+        self.shapes = {key: tuple(file.get_slice(key).get_shape()) for key, file in sorted(self._files.items())}
+
+    def __getitem__(self, key: str) -> NDArray[np.float32]:
+        return np.asarray(self._files[key].get_tensor(key), np.float32)

@@ -1,0 +1,97 @@
+"""Converts a checkpoint to one GGUF file, holding one tensor in memory at a time."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from gguf import GGMLQuantizationType as Kind
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from .._errors import TabsideError
+from .checkpoint import Weights, read_json, unsupported
+from .gguf_vocabulary import add_vocabulary
+
+DTYPES = {
+    "q8_0": (Kind.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
+    "f16": (Kind.F16, gguf.LlamaFileType.MOSTLY_F16),
+    "f32": (Kind.F32, gguf.LlamaFileType.ALL_F32),
+}
+
+
+def _rope_base(config: dict[str, Any]) -> float:
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    if (scaling := rope.get("rope_type", rope.get("type", "default"))) != "default":
+        raise unsupported(f"a model with {scaling!r} rope scaling")
+    return float(rope.get("rope_theta", config.get("rope_theta", 10_000)))
+
+
+def _add_settings(out: gguf.GGUFWriter, config: dict[str, Any]) -> dict[str, int]:
+    """Returns the number of heads in each projection that is rotated."""
+    if config.get("model_type") != "llama":
+        raise unsupported(f"the {config.get('model_type')!r} architecture: it takes 'llama', which SmolLM2 is")
+    if config.get("quantization_config") or config.get("hidden_act", "silu") != "silu":
+        raise unsupported("a model that is already quantised, or whose activation is not SiLU")
+    heads = config["num_attention_heads"]
+    kv_heads = config.get("num_key_value_heads") or heads
+    head_size = config.get("head_dim") or config["hidden_size"] // heads
+    out.add_context_length(config["max_position_embeddings"])
+    out.add_embedding_length(config["hidden_size"])
+    out.add_feed_forward_length(config["intermediate_size"])
+    out.add_block_count(config["num_hidden_layers"])
+    out.add_head_count(heads)
+    out.add_head_count_kv(kv_heads)
+    out.add_key_length(head_size)
+    out.add_value_length(head_size)
+    out.add_rope_dimension_count(head_size)
+    out.add_rope_freq_base(_rope_base(config))
+    out.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    out.add_vocab_size(config["vocab_size"])
+    return {"q_proj": heads, "k_proj": kv_heads}
+
+
+def _pair_rows(tensor: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+    """A checkpoint rotates row i of a head with row i + half; llama.cpp wants each such pair side by side."""
+    order = np.arange(len(tensor)).reshape(heads, 2, -1).transpose(0, 2, 1)
+    return tensor[order.ravel()]
+
+
+def _kind_for(shape: tuple[int, ...], wanted: Kind) -> Kind:
+    if len(shape) == 1:
+        return Kind.F32
+    return wanted if shape[-1] % gguf.GGML_QUANT_SIZES[wanted][0] == 0 else Kind.F16
+
+
+def write_gguf(folder: Path, out_dir: Path, dtype: str) -> list[Path]:
+    if dtype not in DTYPES:
+        raise TabsideError("INVALID_OPTION", f"--dtype for GGUF is one of {', '.join(DTYPES)}, not {dtype!r}.")
+    wanted, file_type = DTYPES[dtype]
+    config = read_json(folder / "config.json")
+    path = out_dir / f"model-{dtype}.gguf"
+    with closing(gguf.GGUFWriter(path, "llama")) as out:
+        rotated = _add_settings(out, config)
+        out.add_file_type(file_type)
+        out.add_quantization_version(gguf.GGML_QUANT_VERSION)
+        add_vocabulary(out, folder, config["vocab_size"])
+
+        weights = Weights(folder)
+        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+        kinds = {key: _kind_for(shape, wanted) for key, shape in weights.shapes.items() if not key.endswith("inv_freq")}
+        for key, kind in kinds.items():
+            name = names.get_name(key, try_suffixes=(".weight", ".bias"))
+            if name is None:
+                raise unsupported(f"the tensor {key!r}")
+            size = prod(gguf.quant_shape_to_byte_shape(weights.shapes[key], kind))
+            out.add_tensor_info(name, weights.shapes[key], np.dtype(np.float32), size, kind)
+        out.write_header_to_file()
+        out.write_kv_data_to_file()
+        out.write_ti_data_to_file()
+        for key, kind in tqdm(kinds.items(), desc="Converting", unit="tensor", leave=False):
+            heads = rotated.get(key.split(".")[-2])
+            out.write_tensor_data(gguf.quantize(_pair_rows(weights[key], heads) if heads else weights[key], kind))
+    return [path]

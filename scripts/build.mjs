@@ -1,0 +1,18 @@
+/** Makes dist/. With --fast, leaves out the type declarations and the wheel. */
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { setUpNode } from './setup.mjs';
+import { root } from './shell.mjs';
+
+const { fast } = parseArgs({ options: { fast: { type: 'boolean' } } }).values;
+setUpNode();
+// These import packages, so they can load only now.
+const { bundle, declareTypes } = await import('./build/bundles.mjs');
+const { buildPython } = await import('./build/python.mjs');
+const { copyVendorFiles } = await import('./build/vendor.mjs');
+
+const dist = join(root, 'dist');
+rmSync(dist, { recursive: true, force: true });
+await Promise.all([bundle(dist), buildPython(dist), copyVendorFiles(dist)]);
+if (!fast) declareTypes(dist);
