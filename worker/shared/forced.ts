@@ -43,7 +43,7 @@ export async function takeForced(matcher: Matcher): Promise<Forced> {
  * Drops the end of `text` if a tokenizer might join it to one of the `next` bytes. A model that is
  * stopped in the middle of a token is somewhere that it has never been, and writes badly from there.
  */
-function toTokenBoundary(text: string, next: string): string {
+export function toTokenBoundary(text: string, next: string): string {
   const opensString = text.endsWith('"') && (LETTER.test(next) || DIGIT.test(next));
   if (opensString) return text;
   if (text.endsWith(' ') || (SPACE.test(text.slice(-1)) && SPACE.test(next))) return text.trimEnd();
