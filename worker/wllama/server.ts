@@ -1,0 +1,148 @@
+/**
+ * llama.cpp's server, inside wllama's worker.
+ *
+ * Requests go through wllama's private `proxy`, which is why its version is pinned. Its public calls
+ * cannot send media with a raw prompt, and drop the token count from a refusal.
+ */
+import type * as Library from '@wllama/wllama/esm/index.js';
+import type { ProxyToWorker } from '@wllama/wllama/esm/worker.js';
+import { TabsideError } from '../errors.ts';
+import { vendorFile } from '../vendor.ts';
+import { invalidModel } from './gguf.ts';
+
+export interface Prompt {
+  text: string;
+  /** One for each media marker in `text`. */
+  media: Uint8Array[];
+}
+
+/** A sampled token, or the end of the reply. */
+export interface Step {
+  choices: [
+    {
+      text: string;
+      finish_reason: 'stop' | 'length' | null;
+      logprobs: { content: { top_logprobs: { token: string; logprob: number }[] }[] } | null;
+    },
+  ];
+  timings: { cache_n: number; predicted_n: number };
+}
+
+type Action = Parameters<ProxyToWorker['wllamaAction']>[1];
+const OUT_OF_MEMORY = /alloc|out of memory|memory access/i;
+const KEPT_ERRORS = 3;
+
+export function importLibrary(vendorUrl: string): Promise<typeof Library> {
+  const url = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
+  return import(url).catch((cause: unknown) => {
+    throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
+  });
+}
+
+export class Server {
+  readonly wllama: Library.Wllama;
+  /** llama.cpp gives its reasons only in its log. */
+  #errors: string[] = [];
+  readonly #waiting = new Set<(error: unknown) => void>();
+
+  constructor(library: typeof Library, vendorUrl: string) {
+    const quiet = () => {};
+    const logger = { debug: quiet, log: quiet, warn: quiet, error: (entry: unknown) => this.#logError(entry) };
+    // wllama's own cache is never used, and its default throws where there is no storage.
+    const cacheManager = {} as Library.CacheManager;
+    const wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
+    this.wllama = new library.Wllama({ default: wasm }, { logger, cacheManager });
+    const compat = (path: string) => vendorFile(vendorUrl, '@wllama/wllama-compat', path);
+    this.wllama.setCompat({ worker: compat('wasm/wllama.js'), wasm: compat('wasm/wllama.wasm') });
+  }
+
+  async load(blobs: Blob[], name: string, params: Library.LoadModelParams, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    signal.addEventListener('abort', () => this.#rejectWaiting(signal.reason));
+    const cause = await this.#watch(this.wllama.loadModel(blobs, params)).catch((error: unknown) => error);
+    signal.throwIfAborted();
+    if (this.wllama.isModelLoaded() && this.wllama.getLoadedContextInfo().n_vocab) return;
+    const log = this.#errors.join(' ');
+    if (/fetch|wasm streaming/i.test(`${cause} ${log}`)) {
+      const url = this.wllama.getWorkerResources().wasmPath;
+      throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
+    }
+    if (OUT_OF_MEMORY.test(log) || !/load|gguf/i.test(log)) throw this.#crashed(cause);
+    throw invalidModel(name, `cannot be loaded by llama.cpp: ${log}`);
+  }
+
+  /**
+   * The engine computes only while a step is awaited: one batch of the prompt, or one token. Leaving the
+   * loop frees it and keeps what it has read. Ends early when the signal fires.
+   */
+  async *complete(prompt: Prompt, options: object, signal?: AbortSignal): AsyncGenerator<Step, void> {
+    this.#errors = [];
+    const data_json = JSON.stringify({ ...options, prompt: prompt.text.toWellFormed(), stream: true, timings_per_token: true });
+    const request = { _name: 'cmpl_req', is_chat: false, is_asr: false, data_json, files: prompt.media } as const;
+    const { req_id } = await this.#act<{ req_id: number }>('completion', request);
+    let running = true;
+    try {
+      while (running && !signal?.aborted) {
+        running = false;
+        type Result = { has_more: boolean; is_error: boolean; data_json: string };
+        const result = await this.#act<Result>('get_result', { _name: 'gres_req', req_id });
+        running = result.has_more;
+        const data = JSON.parse(result.data_json || 'null');
+        if (result.is_error) throw new TabsideError('ENGINE_ERROR', `wllama: ${data.message} ${this.#errors[0] ?? ''}`.trim(), { details: data });
+        if (data) yield data;
+      }
+    } finally {
+      if (running) await this.#act('cancel', { _name: 'cncl_req', req_id });
+    }
+  }
+
+  /**
+   * There is no tokenize call, but a prompt that is too long is refused with its exact length, before
+   * anything is computed or forgotten. Each copy of `padToken`, a special token, adds exactly one.
+   */
+  async count(prompt: Prompt, padToken: string): Promise<number> {
+    // llama.cpp rounds the context up to a multiple of 256.
+    const padding = Math.ceil(this.wllama.getLoadedContextInfo().n_ctx / 256) * 256;
+    try {
+      for await (const _ of this.complete({ ...prompt, text: prompt.text + padToken.repeat(padding) }, {})) break;
+    } catch (error) {
+      if (!(error instanceof TabsideError && error.details.n_prompt_tokens)) throw error;
+      return Number(error.details.n_prompt_tokens) - padding;
+    }
+    throw new TabsideError('ENGINE_ERROR', 'wllama accepted a prompt that is longer than its context.');
+  }
+
+  async #act<Result>(name: string, body: Action): Promise<Result> {
+    const { proxy } = this.wllama as unknown as { proxy: ProxyToWorker };
+    try {
+      return (await this.#watch(proxy.wllamaAction(name, body))) as Result;
+    } catch (cause) {
+      throw this.#crashed(cause);
+    }
+  }
+
+  /** wllama only logs an error in its worker, and would leave the call waiting. */
+  #watch<T>(call: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.add(reject);
+      call.then(resolve, reject).finally(() => this.#waiting.delete(reject));
+    });
+  }
+
+  #logError(entry: unknown): void {
+    if (entry instanceof Event) {
+      entry.preventDefault();
+      this.#rejectWaiting(new Error((entry as ErrorEvent).message ?? 'its worker could not start'));
+    } else if (this.#errors.length < KEPT_ERRORS && !String(entry).startsWith('Stack trace')) this.#errors.push(String(entry).trim());
+  }
+
+  #rejectWaiting(error: unknown): void {
+    for (const reject of this.#waiting) reject(error);
+  }
+
+  #crashed(cause: unknown): TabsideError {
+    const why = [...this.#errors, cause instanceof Error ? cause.message : (cause ?? '')].join(' ').trim();
+    const message = `wllama stopped (${why}). If it ran out of memory, load a smaller model or lower contextSize.`;
+    return new TabsideError('ENGINE_CRASHED', message, { cause });
+  }
+}
