@@ -1,10 +1,9 @@
-/** What the bridge needs from a GGUF file's header. wllama itself does not expose the vocabulary. */
-import { gguf } from '@huggingface/gguf';
+/**
+ * What the bridge needs from a GGUF file's metadata, since wllama does not expose the vocabulary.
+ *
+ * Of several hundred thousand strings only a few are wanted, so they are decoded on demand.
+ */
 import { TabsideError } from '../errors.ts';
-
-const UNKNOWN = 2;
-const CONTROL = 3;
-const USER_DEFINED = 4;
 
 export interface SpecialToken {
   id: number;
@@ -22,36 +21,93 @@ export interface Header {
   special: SpecialToken[];
 }
 
-export function invalidModel(name: string, why: string, cause?: unknown): TabsideError {
-  return new TabsideError('INVALID_MODEL', `${name} ${why}`, { cause, details: { source: name } });
+/** A string is where its length is written. Only whole numbers that are not negative are read rightly. */
+type Value = number | Value[];
+
+/** How much of the file to try. The largest vocabularies take about 15 MB. */
+const HEADER_SIZES = [4e6, 16e6, 128e6];
+const VALUE_SIZES = [1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8];
+const STRING = 8;
+const ARRAY = 9;
+const TOKEN_TYPES = { unknown: 2, control: 3, userDefined: 4 };
+
+export function invalidModel(name: string, why: string): TabsideError {
+  return new TabsideError('INVALID_MODEL', `${name} ${why}`, { details: { source: name } });
 }
 
 export async function readHeader(blob: Blob, name: string): Promise<Header> {
   if ((await blob.slice(0, 4).text()) !== 'GGUF') throw invalidModel(name, 'is not a GGUF file.');
-  // The library reads only URLs, in ranges.
-  const readRange = async (_: unknown, init?: RequestInit) => {
-    const [start = 0, end = 0] = (new Headers(init?.headers).get('range')?.match(/\d+/g) ?? []).map(Number);
-    return new Response(blob.slice(start, end + 1));
-  };
-  const parsed = await gguf('https://file.invalid/', { fetch: readRange }).catch((cause: unknown) => {
-    throw invalidModel(name, 'is damaged or cut short: its header cannot be read.', cause);
-  });
-  if (parsed.tensorInfos.some(({ offset }) => parsed.tensorDataOffset + offset >= blob.size)) {
-    throw invalidModel(name, `is cut short at ${blob.size} bytes.`);
+  for (const size of HEADER_SIZES) {
+    try {
+      return describe(new Metadata(await blob.slice(0, size).arrayBuffer()), name);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
   }
-  const metadata = parsed.metadata as Record<string, unknown>;
-  const tokens = metadata['tokenizer.ggml.tokens'] as string[] | undefined;
-  if (!tokens) throw invalidModel(name, 'has no vocabulary. It may be a projector, an adapter or a later part of a split model.');
-  const types = (metadata['tokenizer.ggml.token_type'] ?? []) as number[];
-  const context = metadata[`${metadata['general.architecture']}.context_length`];
+  throw invalidModel(name, 'is damaged or cut short: its header cannot be read.');
+}
+
+function describe(metadata: Metadata, name: string): Header {
+  const { values } = metadata;
+  const tokens = values.get('tokenizer.ggml.tokens');
+  if (!Array.isArray(tokens)) {
+    throw invalidModel(name, 'has no vocabulary. It may be a projector, an adapter or a later part of a split model.');
+  }
+  const types = (values.get('tokenizer.ggml.token_type') ?? []) as number[];
+  const architecture = metadata.text(values.get('general.architecture'));
   return {
-    chatTemplate: metadata['tokenizer.chat_template'] as string | undefined,
-    trainedContext: Number(context) || undefined,
-    bosToken: tokens[Number(metadata['tokenizer.ggml.bos_token_id'])],
-    eosToken: tokens[Number(metadata['tokenizer.ggml.eos_token_id'])],
-    special: tokens.flatMap((text, id) => {
-      const hidden = types[id] === CONTROL || types[id] === UNKNOWN;
-      return (hidden || types[id] === USER_DEFINED) && /[^\s▁]/.test(text) ? [{ id, text, hidden }] : [];
+    chatTemplate: metadata.text(values.get('tokenizer.chat_template')),
+    trainedContext: Number(values.get(`${architecture}.context_length`)) || undefined,
+    bosToken: metadata.text(tokens[Number(values.get('tokenizer.ggml.bos_token_id'))]),
+    eosToken: metadata.text(tokens[Number(values.get('tokenizer.ggml.eos_token_id'))]),
+    special: types.flatMap((type, id) => {
+      const hidden = type === TOKEN_TYPES.control || type === TOKEN_TYPES.unknown;
+      const text = hidden || type === TOKEN_TYPES.userDefined ? metadata.text(tokens[id]) : undefined;
+      return text && /[^\s▁]/.test(text) ? [{ id, text, hidden }] : [];
     }),
   };
+}
+
+/** Throws a RangeError if the bytes end first or make no sense. */
+class Metadata {
+  readonly values = new Map<string | undefined, Value>();
+  readonly #view: DataView;
+  /** Past the magic, the version and the count of tensors. */
+  #at = 16;
+
+  constructor(buffer: ArrayBuffer) {
+    this.#view = new DataView(buffer);
+    for (let left = this.#integer(8); left > 0; left--) {
+      this.values.set(this.text(this.#value(STRING)), this.#value(this.#integer(4)));
+    }
+  }
+
+  text(at: Value | undefined): string | undefined {
+    if (typeof at !== 'number') return undefined;
+    return new TextDecoder().decode(new Uint8Array(this.#view.buffer, at + 8, this.#view.getUint32(at, true)));
+  }
+
+  #value(type: number): Value {
+    if (type === ARRAY) {
+      const itemType = this.#integer(4);
+      const items = [];
+      for (let left = this.#integer(8); left > 0; left--) items.push(this.#value(itemType));
+      return items;
+    }
+    if (type === STRING) {
+      const start = this.#at;
+      this.#at = start + 8 + this.#integer(8);
+      return start;
+    }
+    const size = VALUE_SIZES[type];
+    if (!size) throw new RangeError(`No GGUF value has the type ${type}.`);
+    return this.#integer(size);
+  }
+
+  #integer(size: number): number {
+    let value = 0;
+    for (let byte = size - 1; byte >= 0; byte--) value = value * 256 + this.#view.getUint8(this.#at + byte);
+    this.#at += size;
+    return value;
+  }
 }
