@@ -1,6 +1,6 @@
 /** Parses GBNF, so that position.ts can walk it. */
 
-/** `text` is the node as GBNF. */
+/** `text` is the node as GBNF, and identifies it: no node has the text of one inside it. */
 export type Node = { text: string } & (
   | { kind: 'character'; ranges: [number, number][]; negated: boolean }
   | { kind: 'rule' }
@@ -53,7 +53,7 @@ export function parseGrammar(gbnf: string): Grammar {
       return inner;
     }
     if (token === '.') return { kind: 'character', text: token, ranges: [], negated: true };
-    if (token.startsWith('"')) return { ...group([(token.slice(1, -1).match(CHARACTER) ?? []).map(literal)]), text: token };
+    if (token.startsWith('"')) return group([(token.slice(1, -1).match(CHARACTER) ?? []).map(literal)]);
     if (token.startsWith('[')) return characterClass(token);
     if (/^[\w-]+$/.test(token)) return { kind: 'rule', text: token };
     throw new SyntaxError(`Unexpected ${token} in a grammar.`);
