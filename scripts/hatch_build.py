@@ -17,4 +17,4 @@ class BuildAssets(BuildHookInterface):
         subprocess.run([node, "scripts/build.mjs"], cwd=self.root, env=environment, check=True)
         # An editable install finds both in the checkout.
         if version != "editable":
-            build_data["force_include"] |= {name: f"tabside/cli/assets/{name}" for name in ("dist", "web")}
+            build_data["force_include"] |= {name: f"tabside/cli/bundled/{name}" for name in ("dist", "web")}

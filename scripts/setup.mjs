@@ -45,3 +45,7 @@ export function setUpChromium() {
   }
   run(venvPython, ['-m', 'playwright', 'install', '--only-shell', 'chromium'], aside);
 }
+
+export function buildAll() {
+  run(process.execPath, ['scripts/build.mjs'], aside);
+}

@@ -31,6 +31,19 @@ def read_json(path: Path) -> dict[str, Any]:
     return value
 
 
+def read_config(folder: Path) -> dict[str, Any]:
+    """Refuses what we would convert wrongly. The result has `rope_theta`, wherever the file keeps it."""
+    config = read_json(folder / "config.json")
+    if config.get("model_type") != "llama":
+        raise unsupported(f"the {config.get('model_type')!r} architecture: it takes 'llama', which SmolLM2 is")
+    if config.get("quantization_config") or config.get("hidden_act", "silu") != "silu":
+        raise unsupported("a model that is already quantised, or whose activation is not SiLU")
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    if (scaling := rope.get("rope_type", rope.get("type", "default"))) != "default":
+        raise unsupported(f"a model with {scaling!r} rope scaling")
+    return config | {"rope_theta": float(rope.get("rope_theta", config.get("rope_theta", 10_000)))}
+
+
 class Weights:
     """The tensors of one file or of its shards, read one at a time."""
 

@@ -13,30 +13,18 @@ from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from .._errors import TabsideError
-from .checkpoint import Weights, read_json, unsupported
+from .checkpoint import Weights, read_config, unsupported
 from .gguf_vocabulary import add_vocabulary
 
-DTYPES = {
+KINDS = {
     "q8_0": (Kind.Q8_0, gguf.LlamaFileType.MOSTLY_Q8_0),
     "f16": (Kind.F16, gguf.LlamaFileType.MOSTLY_F16),
     "f32": (Kind.F32, gguf.LlamaFileType.ALL_F32),
 }
 
 
-def _rope_base(config: dict[str, Any]) -> float:
-    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    if (scaling := rope.get("rope_type", rope.get("type", "default"))) != "default":
-        raise unsupported(f"a model with {scaling!r} rope scaling")
-    return float(rope.get("rope_theta", config.get("rope_theta", 10_000)))
-
-
 def _add_settings(out: gguf.GGUFWriter, config: dict[str, Any]) -> dict[str, int]:
     """Returns the number of heads in each projection that is rotated."""
-    if config.get("model_type") != "llama":
-        raise unsupported(f"the {config.get('model_type')!r} architecture: it takes 'llama', which SmolLM2 is")
-    if config.get("quantization_config") or config.get("hidden_act", "silu") != "silu":
-        raise unsupported("a model that is already quantised, or whose activation is not SiLU")
     heads = config["num_attention_heads"]
     kv_heads = config.get("num_key_value_heads") or heads
     head_size = config.get("head_dim") or config["hidden_size"] // heads
@@ -49,7 +37,7 @@ def _add_settings(out: gguf.GGUFWriter, config: dict[str, Any]) -> dict[str, int
     out.add_key_length(head_size)
     out.add_value_length(head_size)
     out.add_rope_dimension_count(head_size)
-    out.add_rope_freq_base(_rope_base(config))
+    out.add_rope_freq_base(config["rope_theta"])
     out.add_layer_norm_rms_eps(config["rms_norm_eps"])
     out.add_vocab_size(config["vocab_size"])
     return {"q_proj": heads, "k_proj": kv_heads}
@@ -68,10 +56,8 @@ def _kind_for(shape: tuple[int, ...], wanted: Kind) -> Kind:
 
 
 def write_gguf(folder: Path, out_dir: Path, dtype: str) -> list[Path]:
-    if dtype not in DTYPES:
-        raise TabsideError("INVALID_OPTION", f"--dtype for GGUF is one of {', '.join(DTYPES)}, not {dtype!r}.")
-    wanted, file_type = DTYPES[dtype]
-    config = read_json(folder / "config.json")
+    wanted, file_type = KINDS[dtype]
+    config = read_config(folder)
     path = out_dir / f"model-{dtype}.gguf"
     with closing(gguf.GGUFWriter(path, "llama")) as out:
         rotated = _add_settings(out, config)
