@@ -41,7 +41,9 @@ def _parser() -> argparse.ArgumentParser:
     ask.add_argument("--max-tokens", metavar="N", type=int, help="the most tokens to generate")
 
     pack = command("pack", "Convert safetensors to files that a browser runs, with a manifest of hashes.")
-    pack.add_argument("source", nargs="?", default=DEFAULT_MODEL, help="a Hugging Face name or a folder (default: %(default)s)")
+    pack.add_argument(
+        "source", nargs="?", default=DEFAULT_MODEL, help="a Hugging Face name or a folder (default: %(default)s)"
+    )
     pack.add_argument("--format", type=str.lower, choices=["gguf", "onnx"], default="gguf", help="default: gguf")
     pack.add_argument("--dtype", type=str.lower, help="q8_0 (default), f16 or f32 for GGUF; fp32 for ONNX")
     pack.add_argument("--revision", help="a branch, tag or commit on Hugging Face")

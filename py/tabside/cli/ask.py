@@ -22,7 +22,9 @@ CUT_SHORT = {"maxTokens": "it reached the limit on tokens", "contextLimit": "the
 
 
 def _events(page: Page, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    reader = page.evaluate_handle("async (text) => (await import('/ask.js')).ask(JSON.parse(text))", json.dumps(request))
+    reader = page.evaluate_handle(
+        "async (text) => (await import('/ask.js')).ask(JSON.parse(text))", json.dumps(request)
+    )
     while event := reader.evaluate("async (reader) => (await reader.read()).value"):
         yield event
 
@@ -48,7 +50,9 @@ def _show(events: Iterator[dict[str, Any]]) -> None:
                         print(f"tabside: The answer was cut short: {CUT_SHORT[reason]}.", file=sys.stderr)
 
 
-def run(prompt: str, model: str, system: str | None, temperature: float | None, max_tokens: int | None, models: Path) -> None:
+def run(
+    prompt: str, model: str, system: str | None, temperature: float | None, max_tokens: int | None, models: Path
+) -> None:
     if prompt == "-":
         prompt = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
     if not prompt.strip():

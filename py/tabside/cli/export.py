@@ -17,7 +17,9 @@ def _library_files(dist: Path, engines: set[str]) -> dict[str, Path]:
     needs: dict[str, list[str]] = json.loads((dist / "engines.json").read_bytes())
     unwanted = {path for paths in needs.values() for path in paths} - {path for name in engines for path in needs[name]}
     skipped = (*unwanted, "types/", "wheels/", "engines.json")
-    return {name: path for name, path in files_in(dist).items() if not name.startswith(skipped) and path.suffix != ".ts"}
+    return {
+        name: path for name, path in files_in(dist).items() if not name.startswith(skipped) and path.suffix != ".ts"
+    }
 
 
 def run(folder: Path, model: str, engines: list[str], models: Path) -> None:
@@ -36,7 +38,9 @@ def run(folder: Path, model: str, engines: list[str], models: Path) -> None:
         listing = found.listing("model/model.gguf") | describe(found.path)
         files["model/model.gguf"] = found.path
         if found.sha256 not in (None, listing["sha256"]):
-            raise TabsideError("INVALID_MODEL", f"{found.path} no longer has the hash in its manifest. Delete it and pack it again.")
+            raise TabsideError(
+                "INVALID_MODEL", f"{found.path} no longer has the hash in its manifest. Delete it and pack it again."
+            )
 
     with drafting(folder, {"model": listing, "engines": sorted(chosen)}) as draft:
         for name, path in files.items():

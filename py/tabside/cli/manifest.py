@@ -68,7 +68,9 @@ def _merge(draft: Path, target: Path, files: dict[str, Any]) -> None:
     ours = {
         name
         for name, path in present.items()
-        if path.is_file() and path.resolve().is_relative_to(target) and describe(path) in (listed.get(name), files.get(name))
+        if path.is_file()
+        and path.resolve().is_relative_to(target)
+        and describe(path) in (listed.get(name), files.get(name))
     }
     clashes = [name for name in files if name in present and name not in ours]
     clashes += sorted({str(up) for name in files for up in Path(name).parents if (target / up).is_file()})

@@ -53,7 +53,9 @@ def packed_model(folder: Path) -> LocalModel | None:
 def find_model(model: str, models: Path, format: str = "gguf") -> LocalModel:
     """Safetensors are packed in `format` first."""
     if is_url(model):
-        raise TabsideError("INVALID_OPTION", f"This command needs the model's files. Download {model} and give its path.")
+        raise TabsideError(
+            "INVALID_OPTION", f"This command needs the model's files. Download {model} and give its path."
+        )
     path = Path(model).expanduser()
     if path.is_file():
         with path.open("rb") as file:

@@ -47,7 +47,10 @@ def _is_packed(out: Path, facts: dict[str, Any]) -> bool:
     manifest = read_manifest(out)
     if manifest is None or not facts.items() <= manifest.items():
         return False
-    return all((out / name).is_file() and (out / name).stat().st_size == file["size"] for name, file in manifest["files"].items())
+    return all(
+        (out / name).is_file() and (out / name).stat().st_size == file["size"]
+        for name, file in manifest["files"].items()
+    )
 
 
 def _convert(checkpoint: Path, draft: Path, format: str, dtype: str) -> str:
@@ -77,7 +80,9 @@ def pack(
         raise TabsideError("INVALID_OPTION", f"--dtype for {format} is {' or '.join(DTYPES[format])}, not {dtype!r}.")
     local = Path(source).resolve()
     if local.is_file():
-        raise TabsideError("INVALID_MODEL", f"{source} is a file. Name the folder that holds config.json and the weights.")
+        raise TabsideError(
+            "INVALID_MODEL", f"{source} is a file. Name the folder that holds config.json and the weights."
+        )
     if local.is_dir():
         if revision:
             raise TabsideError("INVALID_OPTION", f"--revision is for Hugging Face, and {source} is a folder.")
