@@ -32,7 +32,9 @@ export async function takeForced(matcher: Matcher): Promise<Forced> {
   }
   const startsInsideCharacter = ((bytes[0] ?? 0) & 0xc0) === 0x80;
   // A streaming decoder holds back an unfinished character.
-  const whole = startsInsideCharacter ? '' : new TextDecoder('utf-8', { ignoreBOM: true }).decode(Uint8Array.from(bytes), { stream: true });
+  const whole = startsInsideCharacter
+    ? ''
+    : new TextDecoder('utf-8', { ignoreBOM: true }).decode(Uint8Array.from(bytes), { stream: true });
   const complete = !startsInsideCharacter && next.length === 1 && next[0] === END;
   const text = complete ? whole : toTokenBoundary(whole, String.fromCharCode(...next));
   matcher.undo(bytes.length - new TextEncoder().encode(text).length);

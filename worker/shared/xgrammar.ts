@@ -66,7 +66,9 @@ export class Grammars {
     const compiled =
       this.#compiled.get(gbnf) ??
       (await compiler.compileGrammar(gbnf).catch((cause: unknown) => {
-        throw new TabsideError('ENGINE_ERROR', 'The grammar could not be compiled; the console has the reason.', { cause });
+        throw new TabsideError('ENGINE_ERROR', 'The grammar could not be compiled; the console has the reason.', {
+          cause,
+        });
       }));
     // A Map keeps insertion order, so the first entry is the one unused for longest.
     this.#compiled.delete(gbnf);
@@ -86,7 +88,13 @@ export class Grammars {
     });
     const library = (globalThis as unknown as { xgrammar: typeof XGrammar }).xgrammar;
     const bytes = Array.from({ length: END }, (_, byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>`);
-    const tokens = await library.TokenizerInfo.createTokenizerInfo([...bytes, '</s>'], 'byte_fallback', false, END + 1, END);
+    const tokens = await library.TokenizerInfo.createTokenizerInfo(
+      [...bytes, '</s>'],
+      'byte_fallback',
+      false,
+      END + 1,
+      END,
+    );
     return { library, compiler: await library.GrammarCompiler.createGrammarCompiler(tokens, false) };
   }
 }
