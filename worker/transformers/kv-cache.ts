@@ -1,6 +1,6 @@
 /** The attention state that a model carries from one forward pass to the next. */
 import type { DynamicCache, Tensor } from '@huggingface/transformers';
-import type { Library } from './runtime.ts';
+import type { Library, Runtime } from './runtime.ts';
 
 const KEY_OR_VALUE = /^present\.\d+\.(key|value)$/;
 
@@ -8,10 +8,12 @@ export class KvCache {
   /** Recurrent and convolutional layers keep a summary of the past, which cannot be taken back. */
   readonly canTruncate: boolean;
   readonly #library: Library;
+  readonly #device: GPUDevice | null;
   #tensors: DynamicCache;
 
-  constructor(library: Library, outputNames: readonly string[]) {
+  constructor({ library, device }: Runtime, outputNames: readonly string[]) {
     this.#library = library;
+    this.#device = device;
     this.#tensors = new library.DynamicCache();
     this.canTruncate = outputNames.every((name) => !name.startsWith('present') || KEY_OR_VALUE.test(name));
   }
@@ -52,7 +54,7 @@ export class KvCache {
   }
 
   #cutOnGpu({ ort_tensor: source, type }: Tensor, dims: number[], heads: number, from: number, to: number): Tensor {
-    const device = this.#library.env.backends.onnx.webgpu?.device as unknown as GPUDevice;
+    const device = this.#device as GPUDevice;
     const width = type === 'float16' ? 2 : 4;
     const buffer = device.createBuffer({ size: heads * to * width, usage: source.gpuBuffer.usage });
     const commands = device.createCommandEncoder();

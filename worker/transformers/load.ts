@@ -62,7 +62,7 @@ export async function load(spec: LoadSpec, context: Context<Progress>): Promise<
 
 async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progress>): Promise<Loaded> {
   const [runtime, config] = await Promise.all([startRuntime(spec), folder.json<Config>('config.json')]);
-  const { library, backend } = runtime;
+  const { library, backend, device } = runtime;
   const classes = [
     library.AutoModelForImageTextToText,
     library.AutoModelForAudioTextToText,
@@ -73,7 +73,11 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
     throw new TabsideError('INVALID_MODEL', `Transformers.js has no chat model of the type ${config.model_type}.`);
   }
   const contextSize = chooseContextSize(spec, config);
-  const options = { device: backend, dtype: chooseDtype(spec, config, runtime) } as PretrainedModelOptions;
+  const options = {
+    device: backend,
+    dtype: chooseDtype(spec, config, runtime),
+    ...(device && { session_options: { executionProviders: [{ name: 'webgpu', device }] } }),
+  } as PretrainedModelOptions;
 
   folder.serve(library);
   const graphs = (await library.ModelRegistry.get_model_files(MODEL_ID, options as object)).filter(

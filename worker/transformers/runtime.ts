@@ -9,6 +9,7 @@ export type Library = typeof Transformers;
 export interface Runtime {
   library: Library;
   backend: 'webgpu' | 'wasm';
+  device: GPUDevice | null;
   /** Whether half-precision weights can run. */
   hasFloat16: boolean;
   threads: number;
@@ -41,6 +42,7 @@ export async function startRuntime(spec: LoadSpec): Promise<Runtime> {
   });
   return {
     library,
+    device: adapter && (await openDevice(adapter)),
     backend: adapter ? 'webgpu' : 'wasm',
     hasFloat16: adapter?.features.has('shader-f16') ?? true,
     threads,
@@ -57,4 +59,16 @@ async function chooseAdapter(backend: NonNullable<LoadSpec['backend']>): Promise
     'PLATFORM_UNSUPPORTED',
     "This browser offers no WebGPU adapter. Use the backend 'wasm' or 'auto'.",
   );
+}
+
+async function openDevice(adapter: GPUAdapter): Promise<GPUDevice> {
+  // ONNX Runtime's attention shuffles values among eight lanes, and computes nonsense where a subgroup has fewer.
+  const hasWideSubgroups = (adapter.info.subgroupMinSize ?? 0) >= 8;
+  const features = [...adapter.features].filter((feature) => hasWideSubgroups || !feature.includes('subgroup'));
+  const requiredLimits: Record<string, number> = {};
+  for (const name in adapter.limits) requiredLimits[name] = adapter.limits[name as 'maxBufferSize'];
+  const device = await adapter.requestDevice({ requiredFeatures: features as GPUFeatureName[], requiredLimits });
+  // An uncaught error ends this worker, and with it every waiting call.
+  void device.lost.then(({ message }) => reportError(new Error(`The GPU device was lost: ${message}`)));
+  return device;
 }

@@ -37,7 +37,7 @@ export class Sequence {
     this.#runtime = runtime;
     this.#model = model;
     const sessions = model.sessions as Record<string, { outputNames: string[] }>;
-    this.#cache = new KvCache(runtime.library, (sessions.decoder_model_merged ?? sessions.model)?.outputNames ?? []);
+    this.#cache = new KvCache(runtime, (sessions.decoder_model_merged ?? sessions.model)?.outputNames ?? []);
   }
 
   /** Whether tokens can be read on trial and taken back. */

@@ -53,7 +53,9 @@ def write_onnx(snapshot_dir: Path, out_dir: Path, dtype: str = "fp32") -> list[P
         "use_external_data_format": {graph.path.name: len(graph.data_files)},
     }
     (out_dir / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-    copies = [shutil.copyfile(snapshot_dir / name, out_dir / name) for name in _COPIED if (snapshot_dir / name).exists()]
+    copies = [
+        shutil.copyfile(snapshot_dir / name, out_dir / name) for name in _COPIED if (snapshot_dir / name).exists()
+    ]
     return [out_dir / "config.json", *copies, graph.path, *graph.data_files]
 
 
@@ -65,7 +67,9 @@ def _read_config(path: Path) -> dict[str, Any]:
     found = config if rope.get("rope_type", "default") == "default" else {**config, "rope_scaling": rope}
     for key, required in _REQUIRED_CONFIG.items():
         if found.get(key, required) != required:
-            raise TabsideError("INVALID_MODEL", f"Only models with {key}={required!r} can be packed, not {found[key]!r}.")
+            raise TabsideError(
+                "INVALID_MODEL", f"Only models with {key}={required!r} can be packed, not {found[key]!r}."
+            )
     return config
 
 
@@ -148,7 +152,9 @@ def _add_llama(graph: _Graph, config: dict[str, Any], checkpoint: _Checkpoint) -
 
     # Stored as the output layer wants it, so that a model which ties the two needs one copy.
     table = graph.weight("embeddings", checkpoint["model.embed_tokens"].T)
-    state = graph.node("Transpose", graph.node("Gather", table, ids, axis=1), perm=[1, 2, 0], to_names=["inputs_embeds"])
+    state = graph.node(
+        "Transpose", graph.node("Gather", table, ids, axis=1), perm=[1, 2, 0], to_names=["inputs_embeds"]
+    )
 
     for index in range(config["num_hidden_layers"]):
         layer = f"model.layers.{index}"
