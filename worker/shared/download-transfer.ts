@@ -8,9 +8,16 @@ const STALL_MS = 60_000;
 /** The bytes so far are useless: the server cannot resume, or the file changed. Call `read` again. */
 export class Restart extends Error {}
 
-export function downloadFailed(url: string, why: string, options: { cause?: unknown; status?: number } = {}): TabsideError {
+export function downloadFailed(
+  url: string,
+  why: string,
+  options: { cause?: unknown; status?: number } = {},
+): TabsideError {
   const { status, ...rest } = options;
-  return new TabsideError('DOWNLOAD_FAILED', `Could not download ${url}: ${why}`, { ...rest, details: { url, status } });
+  return new TabsideError('DOWNLOAD_FAILED', `Could not download ${url}: ${why}`, {
+    ...rest,
+    details: { url, status },
+  });
 }
 
 export class Transfer {
@@ -42,14 +49,17 @@ export class Transfer {
       try {
         const signal = AbortSignal.any([this.#signal, connection.signal]);
         // A plain Range needs no CORS preflight, as If-Range would, so versions are compared here.
-        const headers = offset ? { Range: `bytes=${offset}-` } : {};
+        const headers: HeadersInit = offset ? { Range: `bytes=${offset}-` } : {};
         const response = await watched(fetch(this.#url, { signal, headers, cache: 'no-store' }));
         if (offset && response.status === 416) throw new Restart();
-        if (!response.ok) throw downloadFailed(this.#url, `the server answered ${response.status}.`, { status: response.status });
+        if (!response.ok)
+          throw downloadFailed(this.#url, `the server answered ${response.status}.`, { status: response.status });
         if (offset && !continues(response, offset, version)) throw new Restart();
         if (!offset) {
           version = versionOf(response);
-          this.total = response.headers.has('content-encoding') ? null : Number(response.headers.get('content-length')) || null;
+          this.total = response.headers.has('content-encoding')
+            ? null
+            : Number(response.headers.get('content-length')) || null;
         }
         yield new Uint8Array();
         const reader = response.body?.getReader();

@@ -33,7 +33,9 @@ export async function download(url: string, options: DownloadOptions): Promise<B
   const store = /^https?:/.test(url) ? await openStore() : null;
   // A second tab waits for the first and then finds the file stored.
   const blob = await (store
-    ? navigator.locks.request(`tabside-download ${url}`, { signal: options.signal }, () => storedOrFetched(url, checked, store))
+    ? navigator.locks.request(`tabside-download ${url}`, { signal: options.signal }, () =>
+        storedOrFetched(url, checked, store),
+      )
     : fetchFile(url, checked, null));
   options.onBytes?.(blob.size, blob.size);
   return blob;
@@ -49,12 +51,21 @@ export async function downloadAll(files: RemoteFile[], model: string, context: C
     const onBytes = (loaded: number, total: number | null) => {
       const isNews = total !== state.total || loaded === total;
       // The bar waits, rather than going back, while a file starts again.
-      Object.assign(state, { loaded: Math.min(Math.max(state.loaded, loaded), total ?? Number.POSITIVE_INFINITY), total });
+      Object.assign(state, {
+        loaded: Math.min(Math.max(state.loaded, loaded), total ?? Number.POSITIVE_INFINITY),
+        total,
+      });
       if (!isNews && performance.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
       reportedAt = performance.now();
       const loadedBytes = states.reduce((sum, each) => sum + each.loaded, 0);
       const totalBytes = states.reduce((sum, each) => sum + (each.total ?? Number.NaN), 0) || null;
-      context.emit({ phase: 'fetch', file: state.file.url, loadedBytes, totalBytes, fraction: totalBytes && loadedBytes / totalBytes });
+      context.emit({
+        phase: 'fetch',
+        file: state.file.url,
+        loadedBytes,
+        totalBytes,
+        fraction: totalBytes && loadedBytes / totalBytes,
+      });
     };
     return download(state.file.url, { ...state.file, model, signal, onBytes });
   };
@@ -168,7 +179,8 @@ function refusePlaceholder(url: string, start: Uint8Array): void {
     const message = `Could not download ${url}: the server sent a web page instead of the file. Check the address.`;
     throw new TabsideError('DOWNLOAD_FAILED', message, { details: { url, html: true } });
   }
-  if (text.startsWith('version https://git-lfs')) throw downloadFailed(url, 'the server sent a Git LFS pointer instead of the file.');
+  if (text.startsWith('version https://git-lfs'))
+    throw downloadFailed(url, 'the server sent a Git LFS pointer instead of the file.');
 }
 
 async function hasRoom(bytes: number): Promise<boolean> {

@@ -57,7 +57,10 @@ export class ChatTemplate {
   renderAhead(request: Conversation): string {
     const last = request.messages.at(-1);
     if (last?.content !== '') return this.render(request);
-    const prompt = this.render({ ...request, messages: [...request.messages.slice(0, -1), { ...last, content: PROBE }] });
+    const prompt = this.render({
+      ...request,
+      messages: [...request.messages.slice(0, -1), { ...last, content: PROBE }],
+    });
     return prompt.slice(0, Math.max(0, prompt.lastIndexOf(PROBE)));
   }
 
@@ -91,7 +94,10 @@ export class ChatTemplate {
     const common = { role: message.role, content: this.#content(message.content) };
     if (message.role === 'tool') return { ...common, tool_call_id: message.callId, name: message.name };
     if (message.role !== 'assistant' || !message.toolCalls?.length) return common;
-    return { ...common, tool_calls: message.toolCalls.map(({ id, ...call }) => ({ id, type: 'function', function: call })) };
+    return {
+      ...common,
+      tool_calls: message.toolCalls.map(({ id, ...call }) => ({ id, type: 'function', function: call })),
+    };
   }
 
   #content(content: string | Part[]): unknown {
@@ -99,7 +105,10 @@ export class ChatTemplate {
     if (typeof content !== 'string' && mediaMarker === undefined) {
       return content.map((part) => (part.type === 'text' ? part : { type: part.type }));
     }
-    const text = typeof content === 'string' ? content : content.map((part) => (part.type === 'text' ? part.text : mediaMarker)).join('');
+    const text =
+      typeof content === 'string'
+        ? content
+        : content.map((part) => (part.type === 'text' ? part.text : mediaMarker)).join('');
     return this.#needsParts ? [{ type: 'text', text }] : text;
   }
 }
@@ -110,7 +119,8 @@ function mergeSystem(messages: ChatMessage[]): ChatMessage[] {
   if (system?.role !== 'system') return messages;
   if (first?.role !== 'user') return [{ role: 'user', content: system.content }, ...messages.slice(1)];
   const text = `${system.content}\n\n`;
-  const content = typeof first.content === 'string' ? text + first.content : [{ type: 'text' as const, text }, ...first.content];
+  const content =
+    typeof first.content === 'string' ? text + first.content : [{ type: 'text' as const, text }, ...first.content];
   return [{ role: 'user', content }, ...rest];
 }
 

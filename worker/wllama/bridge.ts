@@ -4,15 +4,21 @@ import type { Bridge, Chunk, EngineInfo, Finish, LoadSpec, Part, Progress, Reque
 import { DEFAULT_CONTEXT_SIZE } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
+import { decodeImage } from '../shared/decode-image.ts';
 import { evict } from '../shared/store.ts';
 import { ChatTemplate } from '../shared/template.ts';
-import { getFiles, type ModelFiles, type Settings } from './files.ts';
+import { getFiles, type Settings } from './files.ts';
 import { type Header, invalidModel, readHeader } from './gguf.ts';
 import { type Model, Reply, SAMPLING_NAMES } from './reply.ts';
 import { importLibrary, type Prompt, Server } from './server.ts';
 
+/** llama.cpp's own limit is 8 GiB, twice what WebAssembly can hold, and wllama cannot lower it. */
+const MAX_SAVED_BYTES = 512 * 2 ** 20;
+
 export class WllamaBridge implements Bridge {
   #server: Server | undefined;
+  #start!: (signal?: AbortSignal) => Promise<Server>;
+  #maxSavedBytes = MAX_SAVED_BYTES;
   #model!: Model;
   #template!: ChatTemplate;
   /** The BOS token, if the engine adds one to every prompt. */
@@ -21,78 +27,92 @@ export class WllamaBridge implements Bridge {
   async load(spec: LoadSpec, context: Context<Progress>): Promise<EngineInfo> {
     const [files, library] = await Promise.all([getFiles(spec, context), importLibrary(spec.vendorUrl)]);
     context.emit({ phase: 'init', file: null, loadedBytes: null, totalBytes: null, fraction: null });
-    this.#server = new Server(library, spec.vendorUrl);
-    const { header, contextSize } = await start(this.#server, files, spec, context.signal).catch(async (error: unknown) => {
+    const { name, blobs } = files;
+    const settings: Settings = spec.settings ?? {};
+    const forget = async (error: unknown) => {
       if (error instanceof TabsideError && error.code === 'INVALID_MODEL') await evict(files.urls);
       throw error;
-    });
-    return this.#describe(this.#server, files.name, header, contextSize, spec);
+    };
+    const header = await readHeader(blobs[0], name).catch(forget);
+    const { special, bosToken, eosToken } = header;
+    const contextSize = chooseContextSize(spec, header);
+    const chatTemplate = settings.chatTemplate ?? header.chatTemplate;
+    if (!chatTemplate)
+      throw invalidModel(name, 'has no chat template. Use a model tuned for chat, or give a template.');
+    const padToken = special.find(({ hidden }) => hidden)?.text;
+    if (!padToken) throw invalidModel(name, 'has no control tokens, so it cannot end a turn.');
+
+    this.#maxSavedBytes = settings.maxSavedBytes ?? MAX_SAVED_BYTES;
+    this.#start = async (signal) => {
+      const server = new Server(library, spec.vendorUrl);
+      this.#server = server;
+      await server.load(blobs, name, loadParams(spec, contextSize, blobs), signal);
+      this.#model = { server, contextSize, special, padToken };
+      this.#template = new ChatTemplate(chatTemplate, { bosToken, eosToken, mediaMarker: server.mediaMarker });
+      return server;
+    };
+    const { wllama, mediaMarker } = await this.#start(context.signal).catch(forget);
+    this.#addedBos = wllama.mustAddBosToken() ? (bosToken ?? '') : '';
+    const media = (['image', 'audio'] as const).filter((kind) => wllama.supportInputModality(kind));
+    return {
+      engine: 'wllama',
+      model: settings.model ?? name,
+      backend: spec.backend === 'webgpu' ? 'webgpu' : 'wasm',
+      threads: wllama.getNumThreads(),
+      contextSize,
+      capabilities: ['grammar', 'prefix', 'score', 'count', 'limit', ...media],
+      sampling: Object.keys(SAMPLING_NAMES) as (keyof Sampling)[],
+      controlTokens: [...special.map(({ text }) => text), ...(media.length ? [mediaMarker] : [])],
+      chatTemplate,
+      replyOpening: this.#template.replyOpening,
+    };
   }
 
   async stream(request: Request, context: Context<Chunk>): Promise<Finish> {
-    return new Reply(this.#model, await this.#prompt(this.#template.render(request), request), request, context).run();
+    const prompt = await this.#prompt(request, 'render');
+    return new Reply(this.#model, prompt, request, context).run();
   }
 
   async count(request: Request): Promise<number> {
-    return this.#model.count(await this.#prompt(this.#template.render(request), request));
+    const prompt = await this.#prompt(request, 'render');
+    return this.#model.server.count(prompt, this.#model.padToken);
   }
 
   async prepare(request: Request, { signal }: Context<never>): Promise<void> {
-    const prompt = await this.#prompt(this.#template.renderAhead(request), request);
-    if (!prompt.text || (await this.#model.count(prompt)) >= this.#model.contextSize) return;
-    for await (const _ of this.#model.server.complete(prompt, { max_tokens: 1 }, signal)) break;
+    const prompt = await this.#prompt(request, 'renderAhead');
+    const { server, padToken, contextSize } = this.#model;
+    if (!prompt.text || (await server.count(prompt, padToken)) >= contextSize) return;
+    for await (const _ of server.complete(prompt, { max_tokens: 1 }, signal)) break;
   }
 
   async close(): Promise<void> {
     await this.#server?.wllama.exit();
   }
 
-  #describe(server: Server, name: string, header: Header, contextSize: number, spec: LoadSpec): EngineInfo {
-    const { wllama } = server;
-    const { special, bosToken, eosToken } = header;
-    const source = (spec.settings as Settings | undefined)?.chatTemplate ?? header.chatTemplate;
-    if (!source) throw invalidModel(name, 'has no chat template. Use an instruction-tuned model, or pass chatTemplate.');
-    const padToken = special.find(({ hidden }) => hidden)?.text;
-    if (!padToken) throw invalidModel(name, 'has no control tokens, so its turns cannot be told apart.');
-    const media = (['image', 'audio'] as const).filter((kind) => wllama.supportInputModality(kind));
-    const mediaMarker = (wllama.getLoadedContextInfo() as { media_marker?: string }).media_marker;
-    this.#template = new ChatTemplate(source, { bosToken, eosToken, mediaMarker });
-    this.#addedBos = wllama.mustAddBosToken() ? (bosToken ?? '') : '';
-    this.#model = { server, contextSize, special, count: (prompt) => server.count(prompt, padToken) };
-    return {
-      engine: 'wllama',
-      model: name,
-      backend: spec.backend === 'webgpu' ? 'webgpu' : 'wasm',
-      threads: wllama.getNumThreads(),
-      contextSize,
-      capabilities: ['grammar', 'prefix', 'score', 'count', 'limit', ...media],
-      sampling: Object.keys(SAMPLING_NAMES) as (keyof Sampling)[],
-      controlTokens: [...special.map(({ text }) => text), ...(media.length && mediaMarker ? [mediaMarker] : [])],
-      chatTemplate: source,
-      replyOpening: this.#template.replyOpening,
-    };
-  }
-
-  async #prompt(text: string, { messages }: Request): Promise<Prompt> {
-    const parts = messages.flatMap(({ content }) => (typeof content === 'string' ? [] : content));
+  /** May replace the server, and with it the model and the template. */
+  async #prompt(request: Request, method: 'render' | 'renderAhead'): Promise<Prompt> {
+    if (this.#model.server.savedBytes > this.#maxSavedBytes) {
+      await this.close();
+      await this.#start().catch((cause: unknown) => {
+        throw new TabsideError('ENGINE_CRASHED', 'wllama could not start again. Load the model anew.', { cause });
+      });
+    }
+    const text = this.#template[method](request);
+    const parts = request.messages.flatMap(({ content }) => (typeof content === 'string' ? [] : content));
     const media = await Promise.all(parts.filter((part) => part.type !== 'text').map(mediaBytes));
     return { text: text.startsWith(this.#addedBos) ? text.slice(this.#addedBos.length) : text, media };
   }
 }
 
-async function start(server: Server, { name, blobs }: ModelFiles, spec: LoadSpec, signal: AbortSignal) {
-  const header = await readHeader(blobs[0], name);
-  const trained = header.trainedContext ?? Number.POSITIVE_INFINITY;
-  const contextSize = spec.contextSize ?? Math.min(DEFAULT_CONTEXT_SIZE, trained);
-  if (contextSize > trained) {
-    throw new TabsideError('INVALID_OPTION', `contextSize is ${contextSize}, but ${name} reads at most ${trained} tokens.`);
-  }
-  const bytes = blobs.reduce((sum, blob) => sum + blob.size, 0);
-  await server.load(blobs, name, loadParams(spec, contextSize, bytes), signal);
-  return { header, contextSize };
+function chooseContextSize({ contextSize }: LoadSpec, { trainedContext = Number.POSITIVE_INFINITY }: Header): number {
+  if (contextSize === undefined) return Math.min(DEFAULT_CONTEXT_SIZE, trainedContext);
+  if (contextSize <= trainedContext) return contextSize;
+  const message = `The context size is ${contextSize}, but this model reads at most ${trainedContext} tokens.`;
+  throw new TabsideError('INVALID_OPTION', message);
 }
 
-function loadParams(spec: LoadSpec, contextSize: number, bytes: number): LoadModelParams {
+function loadParams(spec: LoadSpec, contextSize: number, blobs: Blob[]): LoadModelParams {
+  const bytes = blobs.reduce((sum, blob) => sum + blob.size, 0);
   const onGpu = spec.backend === 'webgpu';
   // Logical cores beyond the physical ones only wait at barriers, but a small machine has none to spare.
   const cores = navigator.hardwareConcurrency;
@@ -119,7 +139,7 @@ function loadParams(spec: LoadSpec, contextSize: number, bytes: number): LoadMod
 /** The browser decodes images, since llama.cpp reads neither WebP nor a photo's orientation. */
 async function mediaBytes({ type, blob }: Exclude<Part, { type: 'text' }>): Promise<Uint8Array> {
   if (type === 'audio') return new Uint8Array(await blob.arrayBuffer());
-  const bitmap = await createImageBitmap(blob);
+  const bitmap = await decodeImage(blob);
   const canvas = new OffscreenCanvas(bitmap.width, bitmap.height);
   const surface = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
   // Transparent pixels would otherwise be read as black.

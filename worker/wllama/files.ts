@@ -14,6 +14,8 @@ export interface Settings {
   files?: Record<string, Omit<RemoteFile, 'url'>>;
   /** The name that the cache lists the files under. */
   model?: string;
+  /** The memory that earlier prompts may hold before the engine is started afresh. */
+  maxSavedBytes?: number;
 }
 
 export interface ModelFiles {
@@ -35,7 +37,11 @@ export async function getFiles(spec: LoadSpec, context: Context<Progress>): Prom
     throw new TabsideError('INVALID_OPTION', `sha256 is the hash of one file, but ${name} has ${parts.length} parts.`);
   }
   if (local && spec.sha256) await verify(local, name, spec.sha256, context.signal);
-  const remote: RemoteFile[] = parts.map((url) => ({ url, ...files[url], ...(spec.sha256 && { sha256: spec.sha256 }) }));
+  const remote: RemoteFile[] = parts.map((url) => ({
+    url,
+    ...files[url],
+    ...(spec.sha256 && { sha256: spec.sha256 }),
+  }));
   if (mmproj) remote.push({ url: mmproj, ...files[mmproj] });
   const blobs = [...(local ? [local] : []), ...(await downloadAll(remote, model ?? name, context))];
   // Slices have no names, so wllama keeps their order.

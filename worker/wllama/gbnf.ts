@@ -36,12 +36,19 @@ export function parseGrammar(gbnf: string): Grammar {
 
   function sequence(): Node[] {
     const nodes: Node[] = [];
-    for (let token = tokens[at]; token && token !== '|' && token !== ')' && tokens[at + 1] !== '::='; token = tokens[at]) {
+    for (
+      let token = tokens[at];
+      token && token !== '|' && token !== ')' && tokens[at + 1] !== '::=';
+      token = tokens[at]
+    ) {
       at++;
       const bounds = /^\{\s*(\d+)\s*(,?)\s*(\d*)\s*\}$/.exec(REPEATS[token] ?? token);
       const item = bounds && nodes.pop();
       if (!item) nodes.push(atom(token));
-      else nodes.push(repeat(item, Number(bounds[1]), Number(bounds[3] || (bounds[2] ? Number.POSITIVE_INFINITY : bounds[1]))));
+      else
+        nodes.push(
+          repeat(item, Number(bounds[1]), Number(bounds[3] || (bounds[2] ? Number.POSITIVE_INFINITY : bounds[1]))),
+        );
     }
     return nodes;
   }

@@ -109,7 +109,9 @@ export class Position {
 }
 
 function matches(node: Node | undefined, code: number): boolean {
-  return node?.kind === 'character' && node.ranges.some(([first, last]) => first <= code && code <= last) !== node.negated;
+  return (
+    node?.kind === 'character' && node.ranges.some(([first, last]) => first <= code && code <= last) !== node.negated
+  );
 }
 
 function onlyCode(node: Node): number | undefined {
@@ -121,6 +123,8 @@ function onlyCode(node: Node): number | undefined {
 /** The ASCII that may come next, and one lead byte standing for anything beyond it. */
 function firstBytes(heads: Stack[]): string {
   const ascii = ASCII.filter((code) => heads.some(({ node }) => matches(node, code)));
-  const beyond = heads.some(({ node }) => node?.kind === 'character' && (node.negated || node.ranges.some(([, last]) => last > 127)));
+  const beyond = heads.some(
+    ({ node }) => node?.kind === 'character' && (node.negated || node.ranges.some(([, last]) => last > 127)),
+  );
   return String.fromCharCode(...ascii) + (beyond ? '\xc3' : '');
 }

@@ -9,7 +9,8 @@ export interface Model {
   server: Server;
   contextSize: number;
   special: SpecialToken[];
-  count(prompt: Prompt): Promise<number>;
+  /** Any control token. See `Server.count`. */
+  padToken: string;
 }
 
 export const SAMPLING_NAMES = {
@@ -49,7 +50,7 @@ export class Reply {
   }
 
   async run(): Promise<Finish> {
-    const inputTokens = await this.#model.count(this.#prompt);
+    const inputTokens = await this.#count(this.#prompt);
     const room = this.#model.contextSize - inputTokens;
     if (room <= 0) return { reason: 'contextInput', inputTokens, cachedTokens: 0, outputTokens: 0 };
     const { maxTokens = Number.POSITIVE_INFINITY, topTokens } = this.#request;
@@ -58,7 +59,8 @@ export class Reply {
     return {
       reason: end === 'length' && this.#outputTokens < maxTokens ? 'context' : end,
       inputTokens,
-      cachedTokens: this.#cachedTokens === null ? (end === 'cancelled' ? null : 0) : Math.min(this.#cachedTokens, inputTokens),
+      cachedTokens:
+        this.#cachedTokens === null ? (end === 'cancelled' ? null : 0) : Math.min(this.#cachedTokens, inputTokens),
       outputTokens: this.#outputTokens,
       ...(this.#topTokens && { topTokens: this.#topTokens }),
     };
@@ -71,7 +73,7 @@ export class Reply {
     if (!this.#request.topTokens && this.#appendForced(limit, 1) === 'complete') return 'stop';
     requests: for (let restarts = 0; ; restarts++) {
       const prompt = { ...this.#prompt, text: this.#prompt.text + this.#text };
-      const read = this.#text ? Math.max(0, (await this.#model.count(prompt)) - inputTokens) : 0;
+      const read = this.#text ? Math.max(0, (await this.#count(prompt)) - inputTokens) : 0;
       this.#outputTokens = Math.min(read, limit);
       if (read >= limit) return 'length';
       for await (const step of this.#model.server.complete(prompt, this.#options(limit - read, restarts), signal)) {
@@ -95,7 +97,8 @@ export class Reply {
     const { text, complete } = this.#position.forced();
     // A token has at least one byte. Near the limit the model samples, so the cut falls exactly on it.
     if (text && this.#outputTokens + encoder.encode(text).length >= limit) return undefined;
-    if (!complete && ((text.match(PIECES)?.length ?? 0) < minPieces || this.#spellsControlToken(this.#text + text))) return undefined;
+    if (!complete && ((text.match(PIECES)?.length ?? 0) < minPieces || this.#spellsControlToken(this.#text + text)))
+      return undefined;
     this.#emit(text);
     return complete ? 'complete' : 'partial';
   }
@@ -107,6 +110,10 @@ export class Reply {
 
   #hiddenTokens(): SpecialToken[] {
     return this.#model.special.filter(({ hidden, text }) => hidden && !this.#request.keepTokens?.includes(text));
+  }
+
+  #count(prompt: Prompt): Promise<number> {
+    return this.#model.server.count(prompt, this.#model.padToken);
   }
 
   #emit(text: string): void {
@@ -138,7 +145,8 @@ export class Reply {
   /** The server reports no scores with a token that is part of a character, so this asks for a whole one. */
   async #score(): Promise<void> {
     const options = { max_tokens: 1, n_probs: this.#request.topTokens, grammar: 'root ::= [a-z]' };
-    for await (const step of this.#model.server.complete(this.#prompt, options, this.#context.signal)) this.#topTokens ??= scoresOf(step);
+    for await (const step of this.#model.server.complete(this.#prompt, options, this.#context.signal))
+      this.#topTokens ??= scoresOf(step);
   }
 }
 

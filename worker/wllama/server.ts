@@ -31,6 +31,8 @@ export interface Step {
 type Action = Parameters<ProxyToWorker['wllamaAction']>[1];
 const OUT_OF_MEMORY = /alloc|out of memory|memory access/i;
 const KEPT_ERRORS = 3;
+/** ggml reads this as errors only, and the server as a few lines for each request. */
+const LOG_LEVEL = 4;
 
 export function importLibrary(vendorUrl: string): Promise<typeof Library> {
   const url = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
@@ -41,13 +43,20 @@ export function importLibrary(vendorUrl: string): Promise<typeof Library> {
 
 export class Server {
   readonly wllama: Library.Wllama;
+  /** llama.cpp saves each prompt that another displaces, to reuse it later. This is their size. */
+  savedBytes = 0;
   /** llama.cpp gives its reasons only in its log. */
   #errors: string[] = [];
   readonly #waiting = new Set<(error: unknown) => void>();
 
   constructor(library: typeof Library, vendorUrl: string) {
     const quiet = () => {};
-    const logger = { debug: quiet, log: quiet, warn: quiet, error: (entry: unknown) => this.#logError(entry) };
+    const logger = {
+      debug: (entry: unknown) => this.#logInfo(entry),
+      log: quiet,
+      warn: quiet,
+      error: (entry: unknown) => this.#logError(entry),
+    };
     // wllama's own cache is never used, and its default throws where there is no storage.
     const cacheManager = {} as Library.CacheManager;
     const wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
@@ -56,11 +65,18 @@ export class Server {
     this.wllama.setCompat({ worker: compat('wasm/wllama.js'), wasm: compat('wasm/wllama.wasm') });
   }
 
-  async load(blobs: Blob[], name: string, params: Library.LoadModelParams, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => this.#rejectWaiting(signal.reason));
-    const cause = await this.#watch(this.wllama.loadModel(blobs, params)).catch((error: unknown) => error);
-    signal.throwIfAborted();
+  /** Stands for an image or a sound in a prompt. Each server draws its own. */
+  get mediaMarker(): string {
+    return (this.wllama.getLoadedContextInfo() as unknown as { media_marker: string }).media_marker;
+  }
+
+  async load(blobs: Blob[], name: string, params: Library.LoadModelParams, signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    signal?.addEventListener('abort', () => this.#rejectWaiting(signal.reason));
+    const cause = await this.#watch(this.wllama.loadModel(blobs, { ...params, log_level: LOG_LEVEL })).catch(
+      (error: unknown) => error,
+    );
+    signal?.throwIfAborted();
     if (this.wllama.isModelLoaded() && this.wllama.getLoadedContextInfo().n_vocab) return;
     const log = this.#errors.join(' ');
     if (/fetch|wasm streaming/i.test(`${cause} ${log}`)) {
@@ -77,7 +93,12 @@ export class Server {
    */
   async *complete(prompt: Prompt, options: object, signal?: AbortSignal): AsyncGenerator<Step, void> {
     this.#errors = [];
-    const data_json = JSON.stringify({ ...options, prompt: prompt.text.toWellFormed(), stream: true, timings_per_token: true });
+    const data_json = JSON.stringify({
+      ...options,
+      prompt: prompt.text.toWellFormed(),
+      stream: true,
+      timings_per_token: true,
+    });
     const request = { _name: 'cmpl_req', is_chat: false, is_asr: false, data_json, files: prompt.media } as const;
     const { req_id } = await this.#act<{ req_id: number }>('completion', request);
     let running = true;
@@ -88,7 +109,10 @@ export class Server {
         const result = await this.#act<Result>('get_result', { _name: 'gres_req', req_id });
         running = result.has_more;
         const data = JSON.parse(result.data_json || 'null');
-        if (result.is_error) throw new TabsideError('ENGINE_ERROR', `wllama: ${data.message} ${this.#errors[0] ?? ''}`.trim(), { details: data });
+        if (result.is_error)
+          throw new TabsideError('ENGINE_ERROR', `wllama: ${data.message} ${this.#errors[0] ?? ''}`.trim(), {
+            details: data,
+          });
         if (data) yield data;
       }
     } finally {
@@ -129,11 +153,17 @@ export class Server {
     });
   }
 
+  #logInfo(entry: unknown): void {
+    const mebibytes = /cache state: \d+ prompts, ([\d.]+) MiB/.exec(String(entry))?.[1];
+    if (mebibytes) this.savedBytes = Number(mebibytes) * 2 ** 20;
+  }
+
   #logError(entry: unknown): void {
     if (entry instanceof Event) {
       entry.preventDefault();
       this.#rejectWaiting(new Error((entry as ErrorEvent).message ?? 'its worker could not start'));
-    } else if (this.#errors.length < KEPT_ERRORS && !String(entry).startsWith('Stack trace')) this.#errors.push(String(entry).trim());
+    } else if (this.#errors.length < KEPT_ERRORS && !String(entry).startsWith('Stack trace'))
+      this.#errors.push(String(entry).trim());
   }
 
   #rejectWaiting(error: unknown): void {
