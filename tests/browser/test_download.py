@@ -76,23 +76,28 @@ def test_the_stored_format_is_the_documented_one(tab):
     assert tab.run(script, [tab.page.url + "not-on-the-server", sha]) == sha
 
 
-def test_dropped_connections_are_resumed(tab, server):
-    url = server.offer("/m", Answer(BODY, drop_after=1_400_000))
-    assert get(tab, url, sha256=SHA) == SHA
-    first, *resumed = server.ranges("/m")
-    assert first is None
-    assert len(resumed) >= 2
-    assert all(resumed)
+def get_through_a_drop(tab, server, body, *later):
+    """A browser discards what it has buffered when a connection fails, so the drop waits until all is read."""
+    dropped = Answer(body, hold_after=1_000_000, drop_after=1_000_000)
+    url = server.offer("/m", dropped, *later)
+    tab.run(
+        "await new Promise((resolve) => { window.pending = get(arg, { onBytes: (n) => n === 1e6 && resolve() }) })", url
+    )
+    dropped.release.set()
+    return tab.run("return pending")
+
+
+def test_a_dropped_connection_is_resumed(tab, server):
+    assert get_through_a_drop(tab, server, BODY, Answer(status=502), Answer(BODY)) == SHA
+    assert server.ranges("/m") == [None, "bytes=1000000-", "bytes=1000000-"]
 
 
 def test_starts_again_where_the_server_cannot_resume(tab, server):
-    url = server.offer("/m", Answer(BODY, drop_after=2_000_000), Answer(BODY, ranges=False))
-    assert get(tab, url) == SHA
+    assert get_through_a_drop(tab, server, BODY, Answer(BODY, ranges=False)) == SHA
 
 
 def test_a_file_that_changed_meanwhile_is_not_spliced(tab, server):
-    newer = Answer(BODY, modified="Sat, 02 Jan 2027 00:00:00 GMT")
-    assert get(tab, server.offer("/m", Answer(OTHER, drop_after=2_000_000), newer)) == SHA
+    assert get_through_a_drop(tab, server, OTHER, Answer(BODY, modified="Sat, 02 Jan 2027 00:00:00 GMT")) == SHA
 
 
 def test_a_busy_server_is_asked_again_but_a_missing_file_is_not(tab, server):
@@ -182,7 +187,10 @@ def test_blocked_storage_gives_an_uncached_run(new_tab, module_url, server):
 
 
 def test_one_bar_with_the_total_known_early_and_on_cached_loads_too(tab, server):
-    urls = [server.offer("/a", Answer(BODY, drop_after=2_000_000)), server.offer("/b", Answer(BODY[:1000]))]
+    urls = [
+        server.offer("/a", Answer(BODY, drop_after=2_000_000), Answer(BODY)),
+        server.offer("/b", Answer(BODY[:1000])),
+    ]
     fetched, cached = progress_of(tab, urls), progress_of(tab, urls)
     total = len(BODY) + 1000
     loaded = [event["loadedBytes"] for event in fetched]

@@ -10,7 +10,8 @@ import { ChatTemplate } from '../shared/template.ts';
 import { getFiles, type Settings } from './files.ts';
 import { type Header, invalidModel, readHeader } from './gguf.ts';
 import { type Model, Reply, SAMPLING_NAMES } from './reply.ts';
-import { importLibrary, type Prompt, Server } from './server.ts';
+import { loadRuntime } from './runtime.ts';
+import { type Prompt, Server } from './server.ts';
 
 /** llama.cpp's own limit is 8 GiB, twice what WebAssembly can hold, and wllama cannot lower it. */
 const MAX_SAVED_BYTES = 512 * 2 ** 20;
@@ -25,7 +26,7 @@ export class WllamaBridge implements Bridge {
   #addedBos = '';
 
   async load(spec: LoadSpec, context: Context<Progress>): Promise<EngineInfo> {
-    const [files, library] = await Promise.all([getFiles(spec, context), importLibrary(spec.vendorUrl)]);
+    const [files, createWllama] = await Promise.all([getFiles(spec, context), loadRuntime(spec.vendorUrl)]);
     context.emit({ phase: 'init', file: null, loadedBytes: null, totalBytes: null, fraction: null });
     const { name, blobs } = files;
     const settings: Settings = spec.settings ?? {};
@@ -44,7 +45,7 @@ export class WllamaBridge implements Bridge {
 
     this.#maxSavedBytes = settings.maxSavedBytes ?? MAX_SAVED_BYTES;
     this.#start = async (signal) => {
-      const server = new Server(library, spec.vendorUrl);
+      const server = new Server(createWllama);
       this.#server = server;
       await server.load(blobs, name, loadParams(spec, contextSize, blobs), signal);
       this.#model = { server, contextSize, special, padToken };

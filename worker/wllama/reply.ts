@@ -78,9 +78,9 @@ export class Reply {
       if (read >= limit) return 'length';
       for await (const step of this.#model.server.complete(prompt, this.#options(limit - read, restarts), signal)) {
         const [{ text, finish_reason }] = step.choices;
-        this.#cachedTokens ??= step.timings.cache_n;
-        this.#outputTokens = read + step.timings.predicted_n;
-        if (!restarts && step.timings.predicted_n === 1) this.#topTokens ??= scoresOf(step);
+        this.#cachedTokens ??= step.timings?.cache_n ?? null;
+        this.#outputTokens = step.timings ? read + step.timings.predicted_n : this.#outputTokens + 1;
+        if (!restarts && this.#outputTokens === 1) this.#topTokens ??= scoresOf(step);
         this.#emit(text);
         if (finish_reason) return finish_reason;
         const appended = text && this.#appendForced(limit, 2);

@@ -7,8 +7,8 @@
 import type * as Library from '@wllama/wllama/esm/index.js';
 import type { ProxyToWorker } from '@wllama/wllama/esm/worker.js';
 import { TabsideError } from '../errors.ts';
-import { vendorFile } from '../vendor.ts';
 import { invalidModel } from './gguf.ts';
+import type { CreateWllama } from './runtime.ts';
 
 export interface Prompt {
   text: string;
@@ -25,21 +25,22 @@ export interface Step {
       logprobs: { content: { top_logprobs: { token: string; logprob: number }[] }[] } | null;
     },
   ];
-  timings: { cache_n: number; predicted_n: number };
+  timings?: { cache_n: number; predicted_n: number };
 }
+
+interface Polled {
+  has_more: boolean;
+  is_error: boolean;
+  data_json: string;
+}
+
+const UNREADABLE: Step = { choices: [{ text: '\ufffd', finish_reason: null, logprobs: null }] };
 
 type Action = Parameters<ProxyToWorker['wllamaAction']>[1];
 const OUT_OF_MEMORY = /alloc|out of memory|memory access/i;
 const KEPT_ERRORS = 3;
 /** ggml reads this as errors only, and the server as a few lines for each request. */
 const LOG_LEVEL = 4;
-
-export function importLibrary(vendorUrl: string): Promise<typeof Library> {
-  const url = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
-  return import(url).catch((cause: unknown) => {
-    throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
-  });
-}
 
 export class Server {
   readonly wllama: Library.Wllama;
@@ -49,20 +50,11 @@ export class Server {
   #errors: string[] = [];
   readonly #waiting = new Set<(error: unknown) => void>();
 
-  constructor(library: typeof Library, vendorUrl: string) {
-    const quiet = () => {};
-    const logger = {
-      debug: (entry: unknown) => this.#logInfo(entry),
-      log: quiet,
-      warn: quiet,
-      error: (entry: unknown) => this.#logError(entry),
-    };
-    // wllama's own cache is never used, and its default throws where there is no storage.
-    const cacheManager = {} as Library.CacheManager;
-    const wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
-    this.wllama = new library.Wllama({ default: wasm }, { logger, cacheManager });
-    const compat = (path: string) => vendorFile(vendorUrl, '@wllama/wllama-compat', path);
-    this.wllama.setCompat({ worker: compat('wasm/wllama.js'), wasm: compat('wasm/wllama.wasm') });
+  constructor(create: CreateWllama) {
+    this.wllama = create(
+      (entry) => this.#logInfo(entry),
+      (entry) => this.#logError(entry),
+    );
   }
 
   /** Stands for an image or a sound in a prompt. Each server draws its own. */
@@ -79,10 +71,6 @@ export class Server {
     signal?.throwIfAborted();
     if (this.wllama.isModelLoaded() && this.wllama.getLoadedContextInfo().n_vocab) return;
     const log = this.#errors.join(' ');
-    if (/fetch|wasm streaming/i.test(`${cause} ${log}`)) {
-      const url = this.wllama.getWorkerResources().wasmPath;
-      throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
-    }
     if (OUT_OF_MEMORY.test(log) || !/load|gguf/i.test(log)) throw this.#crashed(cause);
     throw invalidModel(name, `cannot be loaded by llama.cpp: ${log}`);
   }
@@ -105,8 +93,7 @@ export class Server {
     try {
       while (running && !signal?.aborted) {
         running = false;
-        type Result = { has_more: boolean; is_error: boolean; data_json: string };
-        const result = await this.#act<Result>('get_result', { _name: 'gres_req', req_id });
+        const result = await this.#poll(req_id);
         running = result.has_more;
         const data = JSON.parse(result.data_json || 'null');
         if (result.is_error)
@@ -134,6 +121,17 @@ export class Server {
       return Number(error.details.n_prompt_tokens) - padding;
     }
     throw new TabsideError('ENGINE_ERROR', 'wllama accepted a prompt that is longer than its context.');
+  }
+
+  /** wllama throws on a token that is not valid UTF-8. Only that step is lost: the request goes on. */
+  async #poll(req_id: number): Promise<Polled> {
+    try {
+      return await this.#act<Polled>('get_result', { _name: 'gres_req', req_id });
+    } catch (error) {
+      if (!this.#errors.some((line) => line.includes('type_error.316'))) throw error;
+      this.#errors = [];
+      return { has_more: true, is_error: false, data_json: JSON.stringify(UNREADABLE) };
+    }
   }
 
   async #act<Result>(name: string, body: Action): Promise<Result> {

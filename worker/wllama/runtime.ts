@@ -1,0 +1,42 @@
+/** wllama's script and WebAssembly, from our own host. They are fetched while the model is. */
+import type * as Library from '@wllama/wllama/esm/index.js';
+import { TabsideError } from '../errors.ts';
+import { vendorFile } from '../vendor.ts';
+
+/** `onInfo` and `onError` get llama.cpp's log. `onError` also gets the Event if wllama's worker fails. */
+export type CreateWllama = (onInfo: (entry: unknown) => void, onError: (entry: unknown) => void) => Library.Wllama;
+
+export async function loadRuntime(vendorUrl: string): Promise<CreateWllama> {
+  const script = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
+  const library: typeof Library = await import(script).catch(failed(script));
+  let wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
+  let compatWasm = vendorFile(vendorUrl, '@wllama/wllama-compat', 'wasm/wllama.wasm');
+  const quiet = () => {};
+  const create: CreateWllama = (debug, error) => {
+    // wllama's own cache is never used, and its default throws where there is no storage.
+    const cacheManager = {} as Library.CacheManager;
+    const wllama = new library.Wllama(
+      { default: wasm },
+      { logger: { debug, log: quiet, warn: quiet, error }, cacheManager },
+    );
+    wllama.setCompat({ worker: vendorFile(vendorUrl, '@wllama/wllama-compat', 'wasm/wllama.js'), wasm: compatWasm });
+    return wllama;
+  };
+  const needed = create(quiet, quiet).getWorkerResources().wasmPath;
+  wasm = compatWasm = URL.createObjectURL(await fetchWasm(needed).catch(failed(needed)));
+  return create;
+}
+
+async function fetchWasm(url: string): Promise<Blob> {
+  const response = await fetch(url);
+  const blob = await response.blob();
+  if ((await blob.slice(0, 4).text()) !== '\0asm')
+    throw new Error(`The answer (${response.status}) is not WebAssembly.`);
+  return blob.slice(0, blob.size, 'application/wasm');
+}
+
+function failed(url: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
+  };
+}
