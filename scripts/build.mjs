@@ -9,10 +9,13 @@ const { fast } = parseArgs({ options: { fast: { type: 'boolean' } } }).values;
 setUpNode();
 // These import packages, so they can load only now.
 const { bundle, declareTypes } = await import('./build/bundles.mjs');
+const { writeNotices } = await import('./build/notices.mjs');
 const { buildPython } = await import('./build/python.mjs');
-const { copyVendorFiles } = await import('./build/vendor.mjs');
+const { copyVendorFiles, listEngineFiles } = await import('./build/vendor.mjs');
 
 const dist = join(root, 'dist');
 rmSync(dist, { recursive: true, force: true });
-await Promise.all([bundle(dist), buildPython(dist), copyVendorFiles(dist)]);
+const [bundles] = await Promise.all([bundle(dist), buildPython(dist), copyVendorFiles(dist)]);
+listEngineFiles(dist, bundles);
+writeNotices(dist, bundles);
 if (!fast) declareTypes(dist);

@@ -34,7 +34,7 @@ const versionsOnly = {
   },
 };
 
-/** Returns the paths of all the files that went into the bundles. */
+/** Returns, for each bundle's path in dist/, the source files that went into it. */
 export async function bundle(dist) {
   const common = {
     absWorkingDir: root,
@@ -72,7 +72,8 @@ export async function bundle(dist) {
     // Pyodide's loader imports the externals under Node alone.
     build({ ...common, entryPoints: workers, external: ['node:*', 'ws'] }),
   ]);
-  return results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const outputs = results.flatMap(({ metafile }) => Object.entries(metafile.outputs));
+  return new Map(outputs.map(([path, { inputs }]) => [path.replace('dist/', ''), Object.keys(inputs)]));
 }
 
 export function declareTypes(dist) {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from gguf import GGUFWriter, SpecialVocab, TokenType
+from gguf import GGUFWriter, TokenType
 
 from .._errors import TabsideError
 from .checkpoint import read_json, unsupported
@@ -61,9 +61,19 @@ def add_vocabulary(out: GGUFWriter, folder: Path, size: int) -> None:
     tokens = [known.get(index, (f"[PAD{index}]", TokenType.UNUSED)) for index in range(size)]
     out.add_token_list([text for text, _ in tokens])
     out.add_token_types([kind for _, kind in tokens])
+    out.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    _add_chat_settings(out, folder, {text: index for index, (text, _) in known.items()})
 
-    special = SpecialVocab(folder, load_merges=True, n_vocab=size)
-    if not special.chat_template:
+
+def _add_chat_settings(out: GGUFWriter, folder: Path, ids: dict[str, int]) -> None:
+    settings = read_json(folder / "tokenizer_config.json")
+    file = folder / "chat_template.jinja"
+    template = file.read_text(encoding="utf-8-sig") if file.exists() else settings.get("chat_template")
+    if not template:
         raise unsupported("a model without a chat template: choose its instruction-tuned form")
-    special.add_special_token.setdefault("bos", False)
-    special.add_to_gguf(out, quiet=True)
+    out.add_chat_template(template)
+    out.add_add_bos_token(bool(settings.get("add_bos_token")))
+    roles = {"bos": out.add_bos_token_id, "eos": out.add_eos_token_id, "unk": out.add_unk_token_id}
+    for role, add in roles.items():
+        if token := settings.get(f"{role}_token"):
+            add(ids[token if isinstance(token, str) else token["content"]])

@@ -13,6 +13,7 @@ from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from .._errors import TabsideError
 from .checkpoint import Weights, read_config, unsupported
 from .gguf_vocabulary import add_vocabulary
 
@@ -55,6 +56,16 @@ def _kind_for(shape: tuple[int, ...], wanted: Kind) -> Kind:
     return wanted if shape[-1] % gguf.GGML_QUANT_SIZES[wanted][0] == 0 else Kind.F16
 
 
+def _check_complete(weights: Weights, config: dict[str, Any]) -> None:
+    parts = ["input_layernorm", "post_attention_layernorm", *(f"self_attn.{part}_proj" for part in "qkvo")]
+    parts += [f"mlp.{part}_proj" for part in ("gate", "up", "down")]
+    layers = [f"model.layers.{index}.{part}" for index in range(config["num_hidden_layers"]) for part in parts]
+    head = [] if config.get("tie_word_embeddings") else ["lm_head"]
+    for name in ["model.embed_tokens", "model.norm", *head, *layers]:
+        if f"{name}.weight" not in weights.shapes:
+            raise TabsideError("INVALID_MODEL", f"The checkpoint lacks {name}.weight, which config.json calls for.")
+
+
 def write_gguf(folder: Path, out_dir: Path, dtype: str) -> list[Path]:
     wanted, file_type = KINDS[dtype]
     config = read_config(folder)
@@ -68,6 +79,7 @@ def write_gguf(folder: Path, out_dir: Path, dtype: str) -> list[Path]:
         weights = Weights(folder)
         names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
         kinds = {key: _kind_for(shape, wanted) for key, shape in weights.shapes.items() if not key.endswith("inv_freq")}
+        _check_complete(weights, config)
         for key, kind in kinds.items():
             name = names.get_name(key, try_suffixes=(".weight", ".bias"))
             if name is None:
@@ -77,7 +89,7 @@ def write_gguf(folder: Path, out_dir: Path, dtype: str) -> list[Path]:
         out.write_header_to_file()
         out.write_kv_data_to_file()
         out.write_ti_data_to_file()
-        for key, kind in tqdm(kinds.items(), desc="Converting", unit="tensor", leave=False):
+        for key, kind in tqdm(kinds.items(), desc="Converting", unit="tensor", leave=False, disable=None):
             heads = rotated.get(key.split(".")[-2])
             out.write_tensor_data(gguf.quantize(_pair_rows(weights[key], heads) if heads else weights[key], kind))
     return [path]
