@@ -1,0 +1,64 @@
+"""From a source and options to a loaded model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ._checks import TEXT, Check, Spell, integer, one_of, read_record
+from ._engine.bridge import BridgeEngine, LoadProgress
+from ._errors import TabsideError
+from ._model import Model
+from ._port.peer import Port
+from ._signal import Signal
+from ._sources import Choice, LoadOptions, resolve
+
+LOAD_CHECKS = {
+    "engine": one_of("auto", "chrome", "webllm", "wllama", "transformers"),
+    "backend": one_of("auto", "webgpu", "wasm"),
+    "dtype": TEXT,
+    "context_size": integer(8, 2**24),
+    "num_threads": integer(1, 256),
+    "sha256": Check(
+        lambda value: isinstance(value, str) and bool(re.fullmatch("[0-9a-fA-F]{64}", value)), "64 hex digits"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: Model
+    choice: Choice
+
+
+def read_load_options(given: Any, spell: Spell = str) -> LoadOptions:
+    return LoadOptions(**read_record(given, LOAD_CHECKS, spell))
+
+
+async def load_model(
+    port: Port, options: LoadOptions, on_progress: Callable[[LoadProgress], None], signal: Signal
+) -> Loaded:
+    latest = LoadProgress("init")
+
+    def report(progress: LoadProgress) -> None:
+        nonlocal latest
+        latest = progress if progress.total_bytes else latest
+        on_progress(progress)
+
+    try:
+        choice = await resolve(port, options)
+        engine = await BridgeEngine.load(port, choice.spec, report, signal)
+    except TabsideError as error:
+        if signal.is_set():
+            raise TabsideError("ABORTED", "Loading was cancelled.") from error
+        raise
+    try:
+        on_progress(replace(latest, phase="ready", file=None, fraction=1.0))
+        if signal.is_set():
+            raise TabsideError("ABORTED", "Loading was cancelled.")
+    except BaseException:
+        await engine.close()
+        raise
+    return Loaded(Model(engine, port), choice)
