@@ -5,7 +5,7 @@ import { announceLife } from './spawn.ts';
 /** Maps protocol calls onto a bridge, one at a time, so a new call waits for a cancelled one to drain. */
 export function bridgeServer(bridge: Bridge): Serve {
   let queue: Promise<unknown> = Promise.resolve();
-  const run = (method: string, value: unknown, context: Context) => {
+  const run = (method: string, value: unknown, context: Context): unknown => {
     if (method === 'load') return bridge.load(value as LoadSpec, context as Context<Progress>);
     if (method === 'stream') return bridge.stream(value as Request, context as Context<Chunk>);
     if (method === 'count') return bridge.count?.(value as Request);

@@ -1,0 +1,61 @@
+import { TabsideError } from '../worker/errors.ts';
+import type { Json } from '../worker/protocol.ts';
+import { isRecord, toJson } from './json.ts';
+import { isStandard, jsonSchemaOf, type Schema } from './schema.ts';
+
+export interface ComponentOptions {
+  name: string;
+  description?: string;
+  props?: Record<string, Schema>;
+  /** Absent for a leaf. The components in a list need not be roots. */
+  children?: false | 'text' | 'any' | readonly ExposedComponent[];
+  maxChildren?: number;
+  /** Shown in the component's place while its props are unfinished or invalid. */
+  fallback?: unknown;
+}
+
+export interface ExposedComponent<Component = unknown> extends ComponentOptions {
+  component: Component;
+}
+
+/** Lets a model use `component`, which may be anything that your renderer knows how to mount. */
+export function exposeComponent<Component>(
+  component: Component,
+  options: ComponentOptions,
+): ExposedComponent<Component> {
+  return { ...options, component };
+}
+
+/** Lists each component once, after its children, which it names by index. */
+export function describeComponents(roots: unknown): Json {
+  const indexes = new Map<unknown, number>();
+  const all: Json[] = [];
+  const describeAll = (list: unknown): number[] => {
+    if (!Array.isArray(list) || !list.every(isRecord)) {
+      throw new TabsideError('INVALID_COMPONENT', 'Components must be a list of what exposeComponent gives.');
+    }
+    return list.map(describe);
+  };
+  const describe = (exposed: Record<string, unknown>): number => {
+    const known = indexes.get(exposed);
+    if (known === -1) throw new TabsideError('INVALID_COMPONENT', `${exposed.name} lists itself: use children: 'any'.`);
+    if (known !== undefined) return known;
+    indexes.set(exposed, -1);
+    const { component: _component, fallback: _fallback, props, children, ...rest } = exposed;
+    const schemas = Object.entries(props ?? {});
+    const record = {
+      ...rest,
+      props: Object.fromEntries(schemas.map(([name, schema]) => [name, jsonSchemaOf(schema, `${rest.name}.${name}`)])),
+      optionalProps: schemas.filter(([, schema]) => acceptsAbsence(schema)).map(([name]) => name),
+      children: Array.isArray(children) ? describeAll(children) : children,
+    };
+    indexes.set(exposed, all.push(toJson(record, 'components')) - 1);
+    return all.length - 1;
+  };
+  return { roots: describeAll(roots), all };
+}
+
+function acceptsAbsence(schema: unknown): boolean {
+  const verdict = isStandard(schema) && schema['~standard'].validate(undefined);
+  return verdict && 'value' in verdict && !verdict.issues;
+}

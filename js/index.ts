@@ -1,0 +1,10 @@
+export { TabsideError } from '../worker/errors.ts';
+export { type ComponentOptions, type ExposedComponent, exposeComponent } from './components.ts';
+export type { Generation } from './generation.ts';
+export { type LoadOptions, type LoadProgress, loadLanguageModel, type ModelSource } from './load.ts';
+export type { LanguageModel, ModelInfo } from './model.ts';
+export { configure, preload, type Settings } from './runtime.ts';
+export type { Infer, JsonSchema, Schema, StandardSchema } from './schema.ts';
+export { GenerationError } from './scope.ts';
+export { defineTool, type Tool, type ToolContext, toolResult } from './tools.ts';
+export type * from './types.ts';

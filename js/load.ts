@@ -1,0 +1,74 @@
+import type { EngineSpec } from '../worker/engine-table.ts';
+import { TabsideError } from '../worker/errors.ts';
+import { toJson } from './json.ts';
+import { LanguageModel, type ModelRecord } from './model.ts';
+import { splitSignal } from './options.ts';
+import { baseUrl, folderUrl, runtime, settings } from './runtime.ts';
+import { Scope } from './scope.ts';
+
+/** Bytes and fraction cover the whole model. What is unknown is null. */
+export interface LoadProgress {
+  phase: 'fetch' | 'init' | 'ready';
+  file: string | null;
+  loadedBytes: number | null;
+  totalBytes: number | null;
+  fraction: number | null;
+}
+
+export interface LoadOptions {
+  engine?: 'auto' | 'chrome' | 'webllm' | 'wllama' | 'transformers';
+  backend?: 'auto' | 'webgpu' | 'wasm';
+  dtype?: string;
+  contextSize?: number;
+  numThreads?: number;
+  sha256?: string;
+  onProgress?: (progress: LoadProgress) => void;
+  signal?: AbortSignal;
+}
+
+/** A catalogue name, the URL of a GGUF file or a model folder, or a GGUF `File`. */
+export type ModelSource = string | URL | Blob;
+
+/** With no source, loads the best model that this device offers. */
+export async function loadLanguageModel(source?: ModelSource, given: LoadOptions = {}): Promise<LanguageModel> {
+  const [signal, { onProgress, ...rest }] = splitSignal(given);
+  if (onProgress != null && typeof onProgress !== 'function') {
+    throw new TabsideError('INVALID_OPTION', "'onProgress' must be a function.");
+  }
+  const options = toJson(rest, 'options', () => 'a function') as LoadOptions;
+  const scope = new Scope(runtime().host);
+  let dropHeadStart = () => {};
+  try {
+    const named = describeSource(source, scope);
+    const early = !signal?.aborted && earlySpec(named, options);
+    if (early) dropHeadStart = scope.host.engines.headStart(early);
+    signal?.addEventListener('abort', dropHeadStart);
+    const value = { ...named, options, baseUrl: baseUrl(), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
+    const record = await scope.call<ModelRecord, LoadProgress>('model.load', value, { signal, emit: onProgress });
+    return new LanguageModel(record, scope);
+  } catch (error) {
+    scope.close();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', dropHeadStart);
+    dropHeadStart();
+  }
+}
+
+function describeSource(source: unknown, scope: Scope): { source?: string; file?: number } {
+  if (source instanceof Blob) return { file: scope.hold(source) };
+  if (typeof source === 'string' || source instanceof URL) return { source: String(source) };
+  if (source == null) return {};
+  throw new TabsideError('INVALID_MODEL', 'The source must be a name, a URL, a File or a transport.');
+}
+
+/** A GGUF file can only be for wllama, so it loads while Python starts. This is a guess: Python decides. */
+function earlySpec({ source, file }: { source?: string; file?: number }, options: LoadOptions): EngineSpec | undefined {
+  const { engine = 'auto', ...rest } = options;
+  if (engine !== 'auto' && engine !== 'wllama') return;
+  if (file) return { ...rest, bridge: 'engines/wllama', object: file };
+  if (source && /\.gguf([?#]|$)/i.test(source) && URL.canParse(source, baseUrl())) {
+    return { ...rest, bridge: 'engines/wllama', source: new URL(source, baseUrl()).href };
+  }
+  return;
+}
