@@ -125,9 +125,9 @@ def test_text_that_spells_a_control_token_is_never_read_as_one(tab):
 
 
 def test_broken_bytes_are_replaced_and_kept_tokens_are_text(tab, site, tmp_path):
-    body = """const request = { maxTokens: 300, sampling: { temperature: 99, topK: 0, topP: 1, minP: 0 } };
+    body = """const request = { maxTokens: 250, sampling: { temperature: 99, topK: 0, topP: 1, minP: 0 } };
     const texts = { dropped: '', kept: '' };
-    for (let seed = 0; seed < 4; seed++) {
+    for (let seed = 0; seed < 12; seed++) {
       request.sampling.seed = seed;
       texts.dropped += (await engine.stream(request)).text;
       texts.kept += (await engine.stream({ ...request, keepTokens: ['<|im_start|>'] })).text;

@@ -5,6 +5,7 @@ import { DEFAULT_CONTEXT_SIZE } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
 import { decodeImage } from '../shared/decode-image.ts';
+import { probeGpu } from '../shared/device.ts';
 import { evict } from '../shared/store.ts';
 import { ChatTemplate } from '../shared/template.ts';
 import { getFiles, type Settings } from './files.ts';
@@ -26,6 +27,7 @@ export class WllamaBridge implements Bridge {
   #addedBos = '';
 
   async load(spec: LoadSpec, context: Context<Progress>): Promise<EngineInfo> {
+    const onGpu = await usesGpu(spec);
     const [files, createWllama] = await Promise.all([getFiles(spec, context), loadRuntime(spec.vendorUrl)]);
     context.emit({ phase: 'init', file: null, loadedBytes: null, totalBytes: null, fraction: null });
     const { name, blobs } = files;
@@ -47,7 +49,7 @@ export class WllamaBridge implements Bridge {
     this.#start = async (signal) => {
       const server = new Server(createWllama);
       this.#server = server;
-      await server.load(blobs, name, loadParams(spec, contextSize, blobs), signal);
+      await server.load(blobs, name, loadParams(spec, onGpu, contextSize, blobs), signal);
       this.#model = { server, contextSize, special, padToken };
       this.#template = new ChatTemplate(chatTemplate, { bosToken, eosToken, mediaMarker: server.mediaMarker });
       return server;
@@ -58,7 +60,7 @@ export class WllamaBridge implements Bridge {
     return {
       engine: 'wllama',
       model: settings.model ?? name,
-      backend: spec.backend === 'webgpu' ? 'webgpu' : 'wasm',
+      backend: onGpu ? 'webgpu' : 'wasm',
       threads: wllama.getNumThreads(),
       contextSize,
       capabilities: ['grammar', 'prefix', 'score', 'count', 'limit', ...media],
@@ -105,6 +107,18 @@ export class WllamaBridge implements Bridge {
   }
 }
 
+async function usesGpu({ backend = 'auto' }: LoadSpec): Promise<boolean> {
+  const gpu = backend === 'wasm' ? null : await probeGpu();
+  // Without stack switching, wllama reaches the GPU only through a build that it refuses on Firefox.
+  const usable = gpu?.shaderF16 && ('Suspending' in WebAssembly || !navigator.userAgent.includes('Firefox/'));
+  if (backend !== 'webgpu') return Boolean(usable && !gpu.software);
+  if (usable) return true;
+  throw new TabsideError(
+    'PLATFORM_UNSUPPORTED',
+    "wllama needs a WebGPU adapter with shader-f16. Use the backend 'auto'.",
+  );
+}
+
 function chooseContextSize({ contextSize }: LoadSpec, { trainedContext = Number.POSITIVE_INFINITY }: Header): number {
   if (contextSize === undefined) return Math.min(DEFAULT_CONTEXT_SIZE, trainedContext);
   if (contextSize <= trainedContext) return contextSize;
@@ -112,9 +126,8 @@ function chooseContextSize({ contextSize }: LoadSpec, { trainedContext = Number.
   throw new TabsideError('INVALID_OPTION', message);
 }
 
-function loadParams(spec: LoadSpec, contextSize: number, blobs: Blob[]): LoadModelParams {
+function loadParams(spec: LoadSpec, onGpu: boolean, contextSize: number, blobs: Blob[]): LoadModelParams {
   const bytes = blobs.reduce((sum, blob) => sum + blob.size, 0);
-  const onGpu = spec.backend === 'webgpu';
   // Logical cores beyond the physical ones only wait at barriers, but a small machine has none to spare.
   const cores = navigator.hardwareConcurrency;
   const threads = crossOriginIsolated ? (spec.numThreads ?? Math.min(cores, Math.max(2, cores >> 1), 8)) : 1;

@@ -1,0 +1,1 @@
+export { type CachedModel, deleteCachedModel, listCachedModels } from '../worker/shared/store-models.ts';

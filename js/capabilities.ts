@@ -1,0 +1,1 @@
+export { type Capabilities, detectCapabilities, type Gpu } from '../worker/shared/device.ts';

@@ -1,0 +1,3 @@
+import { detectCapabilities } from '../shared/device.ts';
+
+export const methods = { probe: detectCapabilities };
