@@ -64,10 +64,10 @@ export async function bundle(dist) {
       ...common,
       entryPoints: main.map((entry) => ({ ...entry, out: 'tabside.global' })),
       format: 'iife',
-      globalName: 'window.tabside',
+      globalName: 'tabside',
       define: { 'import.meta.url': '__tabsideUrl' },
       banner: { js: '(__tabsideUrl=>{' },
-      footer: { js: '})(document.currentScript?.src||document.baseURI);' },
+      footer: { js: 'window.tabside=tabside})(document.currentScript?.src||document.baseURI);' },
     }),
     // Pyodide's loader imports the externals under Node alone.
     build({ ...common, entryPoints: workers, external: ['node:*', 'ws'] }),
