@@ -26,7 +26,7 @@ IMPLICIT = """
 UNUSED = """
     _pydatetime _pydecimal _pyio _pyrepl argparse ctypes doctest email getopt http
     importlib.metadata multiprocessing concurrent.futures.process concurrent.futures.interpreter optparse pdb
-    plistlib pydoc pyodide.console rlcompleter statistics tarfile unittest urllib.request webbrowser xml
+    plistlib pydoc pyodide.console rlcompleter statistics tarfile tracemalloc unittest urllib.request webbrowser xml
 """
 
 Imports = dict[str, bool]

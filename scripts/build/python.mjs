@@ -6,6 +6,8 @@ import { aside, digest, filesUnder, readJson, root, run, systemPython, venvPytho
 
 const stock = join(root, 'node_modules/pyodide');
 const pins = join(root, 'scripts/pyodide-wheels.txt');
+/** What only the command, or a user's own Pyodide, runs. */
+const NOT_IN_WORKER = /^tabside\/(cli\/|_api\/|sync\.py|testing\.py)|__pycache__/;
 const compiler = readFileSync(join(root, 'scripts/build/bytecode.py'), 'utf8');
 
 /** Holds the wheels, their licences, and everything but tabside as bytecode. */
@@ -22,7 +24,8 @@ async function once(folder, fill) {
 }
 
 async function compile(call, mounts, options) {
-  const pyodide = await loadPyodide(options);
+  // Column numbers are a tenth of the bytecode, and of no use without the source.
+  const pyodide = await loadPyodide({ ...options, env: { PYTHONNODEBUGRANGES: '1' } });
   for (const [path, folder] of Object.entries(mounts)) pyodide.mountNodeFS(path, folder);
   pyodide.runPython(`${compiler}\n${call}`);
 }
@@ -40,7 +43,7 @@ async function compileBase(out) {
 export async function buildPython(dist) {
   await once(base, compileBase);
   const source = join(root, 'py');
-  const files = filesUnder(source).filter((file) => /^tabside\/(?!cli\/)/.test(file) && !file.includes('__pycache__'));
+  const files = filesUnder(source).filter((file) => file.startsWith('tabside/') && !NOT_IN_WORKER.test(file));
   const libraries = join(root, '.cache/library');
   const library = join(libraries, digest(base, ...files.flatMap((file) => [file, readFileSync(join(source, file))])));
   if (!existsSync(library)) rmSync(libraries, { recursive: true, force: true });

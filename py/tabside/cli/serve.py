@@ -10,11 +10,13 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from .._errors import TabsideError
-from .assets import asset_folder
+from .assets import CHECKOUT, asset_folder
 from .models import LocalModel, find_model, packed_model
 from .server import Server
 
 USUAL_PORT = 8000
+# What the examples under web/python/ run on. Only a checkout has them.
+PYTHON_HOSTS = {"pyodide": "pyodide", "pyscript": "@pyscript/core/dist"}
 
 
 def add_playground(server: Server, models: Path, first: LocalModel | None = None) -> None:
@@ -22,6 +24,9 @@ def add_playground(server: Server, models: Path, first: LocalModel | None = None
     server.mount("/", asset_folder("web"))
     server.mount("/dist", asset_folder("dist"))
     server.mount("/models", models)
+    for name, path in PYTHON_HOSTS.items():
+        if (folder := CHECKOUT / "node_modules" / path).is_dir():
+            server.mount(f"/hosts/{name}", folder)
     outside = [first.serve(server)] if first and not first.path.is_relative_to(models) else []
 
     def index(_: Request) -> JSONResponse:

@@ -1,0 +1,64 @@
+"""The library works wherever it is put: on another origin, under a sub-path and under a strict policy."""
+
+import pytest
+from starlette.responses import HTMLResponse
+
+from tabside.cli.pack import pack
+from tabside.cli.server import ISOLATED
+from tests.support import DIST
+from tests.support.answer import ANSWER
+
+CDN = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+STRICT = {"Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'"}
+
+
+@pytest.fixture(scope="module")
+def expected(module_tab, tiny_url):
+    return module_tab.run(ANSWER, tiny_url)
+
+
+def library_requests(site):
+    return [path for path in site.requests if path.startswith("/dist/")]
+
+
+@pytest.mark.parametrize("headers", [{}, ISOLATED], ids=["plain", "isolated"])
+def test_script_tag_from_another_origin(new_tab, serve, tiny_url, expected, headers):
+    site, cdn = serve(headers), serve(CDN)
+    tab = new_tab(url=site.write("cdn.html", f'<script src="{cdn.url}/dist/tabside.global.js"></script>'))
+    assert tab.run(ANSWER, tiny_url) == expected
+    assert library_requests(site) == []
+
+
+def test_module_under_a_sub_path(new_tab, serve, tiny_url, expected):
+    site = serve()
+    url = site.mount("/deep/v 1", DIST)
+    tab = new_tab(url=site.url)
+    assert tab.run(f"const tabside = await import('{url}/tabside.js'); {ANSWER}", tiny_url) == expected
+    assert library_requests(site) == []
+
+
+def test_assets_apart_from_the_script(new_tab, serve, tiny_url, expected):
+    site, cdn = serve(), serve(CDN)
+    tab = new_tab(site)
+    assert tab.run(f"tabside.configure({{ assetsUrl: '{cdn.url}/dist' }}); {ANSWER}", tiny_url) == expected
+    assert "/dist/worker.js" in cdn.requests
+    assert "/dist/worker.js" not in site.requests
+
+
+def test_strict_policy_on_the_page(new_tab, serve, tiny_url, expected):
+    site = serve()
+    url = site.route(
+        "/strict", lambda _: HTMLResponse('<script src="/dist/tabside.global.js"></script>', headers=STRICT)
+    )
+    assert new_tab(url=url).run(ANSWER, tiny_url) == expected
+
+
+def test_wllama_needs_blob_workers_when_the_assets_carry_the_policy_too(new_tab, serve, tiny_url, expected):
+    headers = {name: f"{policy}; worker-src 'self' blob:" for name, policy in STRICT.items()}
+    assert new_tab(serve(ISOLATED | headers)).run(ANSWER, tiny_url) == expected
+
+
+def test_transformers_runs_when_the_assets_carry_the_policy_too(new_tab, serve, tiny_checkpoint, tmp_path):
+    site = serve(ISOLATED | STRICT)
+    url = site.mount("/model", pack(str(tiny_checkpoint), tmp_path, "onnx"))
+    assert new_tab(site).run(ANSWER.replace("(arg)", "(arg, { engine: 'transformers' })"), f"{url}/")
