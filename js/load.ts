@@ -5,6 +5,7 @@ import { LanguageModel, type ModelRecord } from './model.ts';
 import { splitSignal } from './options.ts';
 import { baseUrl, folderUrl, runtime, settings } from './runtime.ts';
 import { Scope } from './scope.ts';
+import { describeTransport, isTransport, type TransportSource } from './transports/source.ts';
 
 /** Bytes and fraction cover the whole model. What is unknown is null. */
 export interface LoadProgress {
@@ -26,8 +27,8 @@ export interface LoadOptions {
   signal?: AbortSignal;
 }
 
-/** A catalogue name, the URL of a GGUF file or a model folder, or a GGUF `File`. */
-export type ModelSource = string | URL | Blob;
+/** A catalogue name, the URL of a GGUF file or a model folder, a GGUF `File`, or a transport. */
+export type ModelSource = string | URL | Blob | TransportSource;
 
 /** With no source, loads the best model that this device offers. */
 export async function loadLanguageModel(source?: ModelSource, given: LoadOptions = {}): Promise<LanguageModel> {
@@ -39,6 +40,10 @@ export async function loadLanguageModel(source?: ModelSource, given: LoadOptions
   const scope = new Scope(runtime().host);
   let dropHeadStart = () => {};
   try {
+    if (isTransport(source)) {
+      const value = { transport: describeTransport(source, scope), options };
+      return new LanguageModel(await scope.call('transports.load', value, { signal, emit: onProgress }), scope);
+    }
     const named = describeSource(source, scope);
     const early = !signal?.aborted && earlySpec(named, options);
     if (early) dropHeadStart = scope.host.engines.headStart(early);

@@ -37,7 +37,8 @@ export function describeMedia(media: MediaOptions | undefined, scope: Scope, mes
     const found = await media.resolve(typeof part === 'number' ? (parts()[part] as MediaPart) : part, { signal });
     const dispose = () => void (async () => found?.dispose?.())().catch(reportError);
     const blob = found?.blob;
-    if (blob instanceof Blob) return { handle: scope.host.objects.put(blob, dispose), size: blob.size, type: blob.type };
+    if (blob instanceof Blob)
+      return { handle: scope.host.objects.put(blob, dispose), size: blob.size, type: blob.type };
     dispose();
     return null;
   };

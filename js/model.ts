@@ -5,6 +5,8 @@ import { describeOptions, splitSignal } from './options.ts';
 import { Reentry } from './reentry.ts';
 import type { Infer, Schema } from './schema.ts';
 import { Scope } from './scope.ts';
+import { createTransport } from './transports/send.ts';
+import type { ModelTransportOptions, Transport } from './transports/types.ts';
 import type { GenerateOptions, GenerationEvent, Message } from './types.ts';
 
 export interface ModelInfo {
@@ -65,6 +67,11 @@ export class LanguageModel {
     await this.#call('prepare', messages, options, new Scope(this.host));
   }
 
+  /** This model as an AG-UI transport. Each run is one turn, and the caller runs the tools. */
+  transport(options: ModelTransportOptions = {}): Transport {
+    return createTransport({ name: this.info.model, options, model: this });
+  }
+
   /** Cancels what is running or waiting, and frees the model's memory. */
   async unload(): Promise<void> {
     try {
@@ -88,10 +95,11 @@ export class LanguageModel {
     const unwatch = this.reentry.watch((error) => stuck.abort(error));
     try {
       const [signal, options] = splitSignal(given);
+      const history = toJson(messages ?? null, 'messages');
       const value = {
         model: this.handle,
-        messages: toJson(messages ?? null, 'messages'),
-        options: describeOptions(options, scope, this.reentry.runTool),
+        messages: history,
+        options: describeOptions(options, scope, this.reentry.runTool, history),
       };
       const any = AbortSignal.any([signal, cancel, stuck.signal].filter((one) => one !== undefined));
       return await scope

@@ -3,6 +3,7 @@ import { TabsideError } from '../worker/errors.ts';
 import type { Json } from '../worker/protocol.ts';
 import { describeComponents } from './components.ts';
 import { deepFreeze, isRecord, toJson } from './json.ts';
+import { describeMedia } from './media.ts';
 import { jsonSchemaOf, lendValidator } from './schema.ts';
 import type { Scope } from './scope.ts';
 import type { Tool, ToolContext } from './tools.ts';
@@ -26,6 +27,7 @@ export function describeOptions(
   options: Omit<GenerateOptions, 'signal'>,
   scope: Scope,
   runTool: RunTool = (run) => run(),
+  messages?: Json,
 ): Json {
   const { tools, structuredOutput: output, components, toolPhase } = options;
   if (tools != null && !isRecord(tools)) {
@@ -40,6 +42,7 @@ export function describeOptions(
       validate: lendValidator(output.schema, scope),
     },
     components: components && describeComponents(components),
+    media: describeMedia(options.media, scope, messages),
     toolPhase: typeof toolPhase === 'function' ? lendPhase(toolPhase, scope) : toolPhase,
   };
   return toJson(described, 'options', (fn) => scope.lend(fn));

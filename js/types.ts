@@ -2,6 +2,7 @@
 import type { Sampling } from '../worker/bridge.ts';
 import type { Json } from '../worker/protocol.ts';
 import type { ExposedComponent } from './components.ts';
+import type { MediaOptions, MediaPart } from './media.ts';
 import type { Schema } from './schema.ts';
 import type { Tool } from './tools.ts';
 
@@ -26,7 +27,7 @@ export type ToolMessage = Annotations & { role: 'tool'; callId: string } & (
 
 export type Message =
   | (Annotations & { role: 'system'; content: string })
-  | (Annotations & { role: 'user'; content: string | readonly TextPart[] })
+  | (Annotations & { role: 'user'; content: string | readonly (TextPart | MediaPart)[] })
   | (Annotations & { role: 'assistant'; content: string | readonly AssistantPart[] })
   | ToolMessage;
 
@@ -105,6 +106,7 @@ export interface GenerateOptions<S extends Schema = Schema> extends Sampling, Li
   maxConcurrentTools?: number;
   structuredOutput?: { schema: S; maxCorrectionAttempts?: number };
   components?: readonly ExposedComponent[];
+  media?: MediaOptions;
 }
 
 export interface Round {

@@ -2,7 +2,14 @@ import { toJson } from '../json.ts';
 import { runtime } from '../runtime.ts';
 import { Scope } from '../scope.ts';
 import { createTransport, describeRecipe } from './send.ts';
-import type { ChromeOptions, ChromeToolsCapabilities, ChromeToolsOptions, Transport, WebLlmOptions, WebLlmToolsOptions } from './types.ts';
+import type {
+  ChromeOptions,
+  ChromeToolsCapabilities,
+  ChromeToolsOptions,
+  Transport,
+  WebLlmOptions,
+  WebLlmToolsOptions,
+} from './types.ts';
 
 export type * from './types.ts';
 

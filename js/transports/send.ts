@@ -7,7 +7,14 @@ import { describeMedia } from '../media.ts';
 import { lendPhase } from '../options.ts';
 import { runtime } from '../runtime.ts';
 import { Scope } from '../scope.ts';
-import type { ChromeOptions, ChromeToolsOptions, Transport, TransportEvent, TransportRequest, TransportResponse } from './types.ts';
+import type {
+  ChromeOptions,
+  ChromeToolsOptions,
+  Transport,
+  TransportEvent,
+  TransportRequest,
+  TransportResponse,
+} from './types.ts';
 
 /** `model` is the loaded model behind `model.transport()`. */
 export interface Recipe {
@@ -25,16 +32,24 @@ export function createTransport(recipe: Recipe): Transport {
 }
 
 /** Whatever is not understood here goes on as it is, for Python to refuse by name. */
-export function describeRecipe({ name, options, model }: Recipe, scope: Scope, request?: TransportRequest, messages?: unknown): Json {
+export function describeRecipe(
+  { name, options, model }: Recipe,
+  scope: Scope,
+  request?: TransportRequest,
+  messages?: unknown,
+): Json {
   if (!isRecord(options)) throw new TabsideError('INVALID_OPTION', 'The options must be an object.');
-  const { engine, createSession, transformRequest, toolPhase, media } = options as ChromeOptions & ChromeToolsOptions & { engine?: object };
+  const { engine, createSession, transformRequest, toolPhase, media } = options as ChromeOptions &
+    ChromeToolsOptions & { engine?: object };
   const described = {
     ...options,
     engine: engine && scope.hold(engine),
     createSession: typeof createSession === 'function' ? scope.hold(createSession) : createSession && 'not a function',
     // A native prompt may hold a RegExp or an image, so it stays on the page.
     transformRequest:
-      typeof transformRequest === 'function' ? async () => scope.hold(await transformRequest(request as TransportRequest)) : transformRequest,
+      typeof transformRequest === 'function'
+        ? async () => scope.hold(await transformRequest(request as TransportRequest))
+        : transformRequest,
     toolPhase: typeof toolPhase === 'function' ? lendPhase(toolPhase, scope) : toolPhase,
     media: describeMedia(media, scope, messages),
   };
@@ -59,12 +74,18 @@ async function send(recipe: Recipe, request: TransportRequest): Promise<Transpor
   const run = async () => {
     const { threadId, runId, messages, tools, context, forwardedProps, hashbrown } = Object(request.input);
     // The rest (state, other properties) is the application's own, and need not be JSON.
-    const input = toJson({ threadId, runId, messages, tools, context, hashbrown: forwardedProps?.hashbrown ?? hashbrown }, 'input');
+    const input = toJson(
+      { threadId, runId, messages, tools, context, hashbrown: forwardedProps?.hashbrown ?? hashbrown },
+      'input',
+    );
     const transport = describeRecipe(recipe, scope, request, (input as { messages?: Json }).messages);
     await scope.call('transports.send', { transport, input }, { signal, emit });
   };
   const ended = run()
-    .then(() => ({}), (error) => ({ error }))
+    .then(
+      () => ({}),
+      (error) => ({ error }),
+    )
     .then((result) => {
       scope.close();
       outcome = result;

@@ -14,7 +14,8 @@ export const isTransport = (source: unknown): source is TransportSource =>
 /** The `transport` of `transports.load`. For one of our own, Python opens the engine behind it. */
 export function describeTransport(source: TransportSource, scope: Scope): Json {
   const transport = typeof source === 'function' ? source() : source;
-  if (typeof transport?.send !== 'function') throw new TabsideError('INVALID_MODEL', 'A transport needs a `send` method.');
+  if (typeof transport?.send !== 'function')
+    throw new TabsideError('INVALID_MODEL', 'A transport needs a `send` method.');
   const recipe = recipes.get(transport);
   if (recipe && !recipe.model && !Object(recipe.options).transformRequest) return describeRecipe(recipe, scope);
 

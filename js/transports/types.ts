@@ -10,7 +10,14 @@ export type { NativePrompt, WebLlmEngine };
 export interface RunInput {
   threadId: string;
   runId: string;
-  messages: readonly { id: string; role: string; content?: unknown; toolCalls?: unknown; toolCallId?: string; error?: string | undefined }[];
+  messages: readonly {
+    id: string;
+    role: string;
+    content?: unknown;
+    toolCalls?: unknown;
+    toolCallId?: string;
+    error?: string | undefined;
+  }[];
   tools?: readonly { name: string; description: string; parameters?: unknown }[] | undefined;
   context?: readonly { description: string; value: string }[] | undefined;
   state?: unknown;
@@ -81,9 +88,7 @@ export interface WebLlmToolsOptions {
 
 export interface ModelTransportOptions
   extends Sampling,
-    Pick<GenerateOptions, 'maxTokensPerRound' | 'reasoning' | 'stopStrings' | 'toolPhase'> {
-  media?: MediaOptions;
-}
+    Pick<GenerateOptions, 'maxTokensPerRound' | 'reasoning' | 'stopStrings' | 'toolPhase' | 'media'> {}
 
 export interface ChromeToolsCapabilities {
   runtime: { userAgent: string; secureContext: boolean };

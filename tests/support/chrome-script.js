@@ -44,7 +44,12 @@ export function scriptChrome(replies = [], { availability = 'available', tools =
     promptStreaming(input, { signal, ...options } = {}) {
       const stop = AbortSignal.any([this.#ended.signal, ...(signal ? [signal] : [])]);
       stop.throwIfAborted();
-      const prompt = { session: this.index, history: this.history, tools: this.options.tools, ...plain({ input, options }) };
+      const prompt = {
+        session: this.index,
+        history: this.history,
+        tools: this.options.tools,
+        ...plain({ input, options }),
+      };
       script.prompts.push(prompt);
       const start = async (stream) => {
         stop.addEventListener('abort', () => stream.error(stop.reason));

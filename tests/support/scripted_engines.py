@@ -52,7 +52,9 @@ CHAT_CONFIG = {
 
 
 def scripted_library(route):
-    route.fulfill(body=WEBLLM.read_bytes() + b"\n" + (HERE / "webllm-pipeline.js").read_bytes(), content_type="text/javascript")
+    route.fulfill(
+        body=WEBLLM.read_bytes() + b"\n" + (HERE / "webllm-pipeline.js").read_bytes(), content_type="text/javascript"
+    )
 
 
 def serve(route):
@@ -76,3 +78,14 @@ def install(context):
     """Also swaps the copy of WebLLM that `engine: 'webllm'` loads, which needs `--enable-unsafe-webgpu`."""
     context.route("**/scripted/**", serve)
     context.route("**/vendor/@mlc-ai/web-llm@*/lib/index.js", scripted_library)
+
+
+def prepare(tab, site):
+    """Makes the exports of `tabside`, runs.js and the scripts globals of the tab."""
+    install(tab.page.context)
+    scripts = [f"/scripted/{name}.js" for name in ("script", "chrome-script", "webllm-script")]
+    tab.run(
+        "for (const url of arg) Object.assign(window, await import(url))", [*scripts, site.bundle(HERE / "runs.js")]
+    )
+    tab.run("Object.assign(window, tabside)")
+    return tab

@@ -4,9 +4,12 @@
 // are replaced: the words come from `scriptWebLlm()` in webllm-script.js, on whichever thread that is.
 {
   const metadata = JSON.stringify({ params: [], prefill_chunk_size: 1 << 16 });
-  const answers = { then: undefined, _metadata: () => metadata, detachFromCurrentScope: (value) => value };
   const inert = new Proxy(() => {}, {
-    get: (_, name) => (name === 'getFunction' ? (key) => answers[key] ?? inert : name in answers ? answers[name] : inert),
+    get(_, name) {
+      if (name === 'getFunction') return (key) => (key === '_metadata' ? () => metadata : inert);
+      if (name === 'detachFromCurrentScope') return (value) => value;
+      return name === 'then' ? undefined : inert;
+    },
     apply: () => inert,
   });
   const device = { features: new Set(), limits: {}, lost: new Promise(() => {}) };

@@ -26,7 +26,10 @@ export type NativeChunk = string | { type: string; value: unknown };
 
 /** A session that the application supplies needs only the first two members. */
 export interface NativeSession extends Partial<EventTarget> {
-  promptStreaming(input: string | readonly NativeMessage[], options: object): ReadableStream<unknown> | Promise<ReadableStream<unknown>>;
+  promptStreaming(
+    input: string | readonly NativeMessage[],
+    options: object,
+  ): ReadableStream<unknown> | Promise<ReadableStream<unknown>>;
   destroy(): void | Promise<void>;
   clone?(options: { signal: AbortSignal }): Promise<NativeSession>;
   measureContextUsage?(input: string | readonly NativeMessage[], options: object): Promise<number>;

@@ -15,14 +15,15 @@ export interface WireMessage {
 export function toNative(messages: WireMessage[], objects: Objects): NativeMessage[] {
   return messages.map(({ role, content }) => ({
     role,
-    content: typeof content === 'string' ? content : content.map((part) => ({ ...part, value: nativeValue(part, objects) })),
+    content:
+      typeof content === 'string' ? content : content.map((part) => ({ ...part, value: nativeValue(part, objects) })),
   }));
 }
 
 function nativeValue({ type, value }: WirePart, objects: Objects): unknown {
   if (typeof value === 'string') return value;
   if (typeof value === 'number') return objects.get(value);
-  const api = globalThis as Required<PromptApi>;
+  const api = globalThis as PromptApi as Required<PromptApi>;
   if (type === 'tool-call') return new api.LanguageModelToolCall(value);
   return 'errorMessage' in value ? new api.LanguageModelToolError(value) : new api.LanguageModelToolSuccess(value);
 }

@@ -3,7 +3,15 @@
  * it is decided in `py/tabside/_transports/chrome.py`. Releasing a handle destroys its session or
  * closes its bitmap.
  */
-import type { CreateSession, NativeCall, NativeChunk, NativeOptions, NativePrompt, NativeSession, PromptApi } from '../chrome/api.ts';
+import type {
+  CreateSession,
+  NativeCall,
+  NativeChunk,
+  NativeOptions,
+  NativePrompt,
+  NativeSession,
+  PromptApi,
+} from '../chrome/api.ts';
 import { toNative, type WireMessage } from '../chrome/messages.ts';
 import { TabsideError } from '../errors.ts';
 import type { HostContext, HostMethods } from '../host.ts';
@@ -36,7 +44,10 @@ async function native<T>(call: () => T | Promise<T>): Promise<T> {
     return await call();
   } catch (cause) {
     const { name, message = String(cause), requested, quota } = Object(cause);
-    throw new TabsideError('ENGINE_ERROR', `${name ?? 'Error'}: ${message}`, { cause, details: { name, requested, quota } });
+    throw new TabsideError('ENGINE_ERROR', `${name ?? 'Error'}: ${message}`, {
+      cause,
+      details: { name, requested, quota },
+    });
   }
 }
 
@@ -76,7 +87,10 @@ async function describe() {
 }
 
 /** Emits the fraction downloaded. `factory` is a handle to the application's `createSession`. */
-function create(value: Custom & { options: NativeOptions; messages: WireMessage[]; factory: number | null }, context: HostContext) {
+function create(
+  value: Custom & { options: NativeOptions; messages: WireMessage[]; factory: number | null },
+  context: HostContext,
+) {
   return native(async () => {
     const options: NativeOptions = {
       ...value.options,
@@ -131,7 +145,8 @@ function prompt(call: SessionCall, context: HostContext): Promise<(number | null
     const cancel = () => void reader.cancel().catch(() => {});
     if (signal.aborted) cancel();
     signal.addEventListener('abort', cancel);
-    for (let next = await reader.read(); !next.done; next = await reader.read()) emit(toPlain(next.value as NativeChunk));
+    for (let next = await reader.read(); !next.done; next = await reader.read())
+      emit(toPlain(next.value as NativeChunk));
     return [before, session.contextUsage ?? null];
   }).finally(() => session.removeEventListener?.('contextoverflow', onOverflow));
 }

@@ -23,7 +23,10 @@ export class WebLlmBridge implements Bridge {
   async load(spec: LoadSpec, { signal, emit }: Context<Progress>): Promise<EngineInfo> {
     const { source, contextSize } = spec;
     if (source === undefined || spec.backend === 'wasm' || spec.sha256 !== undefined) {
-      throw new TabsideError('INVALID_OPTION', "WebLLM takes a catalogue id or a folder's URL, runs only on WebGPU and checks no sha256.");
+      throw new TabsideError(
+        'INVALID_OPTION',
+        "WebLLM takes a catalogue id or a folder's URL, runs only on WebGPU and checks no sha256.",
+      );
     }
     const adapter = await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
     if (!adapter) throw new TabsideError('PLATFORM_UNSUPPORTED', "WebLLM needs WebGPU. Use the engine 'wllama' here.");
@@ -96,7 +99,9 @@ export class WebLlmBridge implements Bridge {
     } catch (cause) {
       // WebLLM unloads itself when its device is lost. These errors are the only sign.
       if (!/^(AbortError|ModelNotLoadedError)/.test(String(cause))) throw cause;
-      throw new TabsideError('ENGINE_CRASHED', 'The GPU device was lost. Load the model again, or a smaller one.', { cause });
+      throw new TabsideError('ENGINE_CRASHED', 'The GPU device was lost. Load the model again, or a smaller one.', {
+        cause,
+      });
     }
   }
 

@@ -76,7 +76,8 @@ export class WebLlmChat {
     } catch (error) {
       // From a worker an error arrives as a string, "Name: message".
       const tooLong = /ContextWindowSizeExceededError.*?prompt tokens: (\d+)/.exec(String(error));
-      if (tooLong) return { reason: 'contextInput', inputTokens: total(Number(tooLong[1])), cachedTokens, outputTokens: 0 };
+      if (tooLong)
+        return { reason: 'contextInput', inputTokens: total(Number(tooLong[1])), cachedTokens, outputTokens: 0 };
       if (request.grammar === undefined || !String(error).includes('GrammarMatcherInitError')) throw error;
       this.#rejected.add(request.grammar);
       throw grammarError(error);
@@ -87,7 +88,10 @@ export class WebLlmChat {
     const ending = reply.reasons.join();
     if (signal.aborted || ending === 'abort') return { reason: 'cancelled', ...counts };
     if (ending !== 'stop' && ending !== 'length') {
-      throw new TabsideError('WEBLLM_INVALID_COMPLETION', `WebLLM did not end its reply cleanly (${ending || 'no finish reason'}).`);
+      throw new TabsideError(
+        'WEBLLM_INVALID_COMPLETION',
+        `WebLLM did not end its reply cleanly (${ending || 'no finish reason'}).`,
+      );
     }
     const text = (await this.#model?.lastReply()) ?? reply.text;
     show(text, text.length);
@@ -95,7 +99,10 @@ export class WebLlmChat {
       const capped = request.maxTokens !== undefined && (outputTokens ?? Infinity) >= request.maxTokens;
       return { reason: capped ? 'length' : 'context', ...counts };
     }
-    const asGiven = await toMessage({ role: 'assistant', content: text.slice(hidden) }, this.#model?.literalTurns ?? false);
+    const asGiven = await toMessage(
+      { role: 'assistant', content: text.slice(hidden) },
+      this.#model?.literalTurns ?? false,
+    );
     this.#last = {
       given: [...given, JSON.stringify(asGiven)],
       stored: [...messages, { role: 'assistant', content: text }],

@@ -18,7 +18,7 @@ _WAVE_PCM, _WAVE_EXTENSIBLE = 1, 0xFFFE
 _WAV_ADVICE = "only 16-bit PCM WAV with one or two channels at 8 to 48 kHz is supported; audioToWav() converts others"
 
 
-class Incomplete(Exception):  # noqa: N818
+class Incomplete(Exception):
     """The header goes on past the bytes that were given."""
 
 

@@ -102,7 +102,9 @@ def _check_part(part: dict[str, Any], policy: MediaPolicy, info: EngineInfo, ima
     if not isinstance(value, str):
         return
     if policy.resolve is None:
-        raise TabsideError("FEATURE_UNSUPPORTED", "media.resolve is not set, and nothing is fetched or decoded without it")
+        raise TabsideError(
+            "FEATURE_UNSUPPORTED", "media.resolve is not set, and nothing is fetched or decoded without it"
+        )
     if source["type"] == "data":
         _check_limit(len(value) // 4 * 3 - value.count("=", -2), "bytes", policy, f"{option}.max_bytes")
         if not value or len(value) % 4 or not _BASE64.fullmatch(value):

@@ -6,13 +6,14 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from .._checks import read_record
+from .._engine.bridge import LoadProgress
 from .._media.page import page_media
-from .._port.casing import camel
+from .._model import Model
+from .._port.casing import camel, to_js
 from .._port.peer import Context
 from .._signal import Signal
 from .._transports import FACTORIES, Transport, detect_chrome_tools_capabilities, load_transport, model_transport
 from .._transports.foreign import TransportEngine
-from .._model import Model
 from . import Service
 from .model import describe
 from .options import with_record
@@ -48,14 +49,17 @@ async def detect(service: Service, value: Any, context: Context) -> Any:
 async def load(service: Service, value: Any, context: Context) -> Any:
     recipe = value["transport"]
     read_record(value.get("options", {}), {})  # a transport has chosen its engine already
-    if "send" not in recipe:
-        return describe(service, await load_transport(_transport(service, recipe), service.port, context.signal))
 
     def run(given: Any, emit: Callable[[Any], None], signal: Signal) -> Awaitable[None]:
         call = {"handle": recipe["send"]["$function"], "value": given}
         return service.port.call("function.call", call, emit=emit, signal=signal)
 
-    return describe(service, Model(TransportEngine(recipe["name"], run, service.port), service.port))
+    if "send" in recipe:
+        model = Model(TransportEngine(recipe["name"], run, service.port), service.port)
+    else:
+        model = await load_transport(_transport(service, recipe), service.port, context.signal)
+    context.emit(to_js(LoadProgress("ready", fraction=1.0)))
+    return describe(service, model)
 
 
 METHODS = {"send": send, "detect": detect, "load": load}

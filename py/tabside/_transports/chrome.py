@@ -44,7 +44,9 @@ class ChromeEngine:
         capabilities: set[Capability] = {"schema", "sessions", "count", "image", "audio"}
         if settings.native_tools:
             capabilities.add("tools")
-        self.info = EngineInfo("chrome", "built-in", capabilities=frozenset(capabilities), control_tokens=_CONTROL_TOKENS)
+        self.info = EngineInfo(
+            "chrome", "built-in", capabilities=frozenset(capabilities), control_tokens=_CONTROL_TOKENS
+        )
         self._port = port
         self._settings = settings
         self._sessions = Sessions(port, settings, on_created)
@@ -101,12 +103,19 @@ class ChromeEngine:
         return session_options(settings.output_language, settings.input_languages, media_kinds(request.messages), tools)
 
     def _call(self, session: int, messages: list[ChatMessage], schema: Any) -> dict[str, Any]:
-        return {"session": session, "messages": self._native(messages), "schema": schema, "custom": self._settings.custom}
+        return {
+            "session": session,
+            "messages": self._native(messages),
+            "schema": schema,
+            "custom": self._settings.custom,
+        }
 
     def _native(self, messages: list[ChatMessage]) -> list[dict[str, Any]]:
         return [to_native(message, self._bitmaps) for message in messages]
 
-    async def _session_for(self, options: dict[str, Any], history: list[ChatMessage], signal: Signal) -> tuple[int, bool]:
+    async def _session_for(
+        self, options: dict[str, Any], history: list[ChatMessage], signal: Signal
+    ) -> tuple[int, bool]:
         """A session that holds `history`, and whether it had read it already."""
         latest, self._latest = self._latest, None
         if latest and latest.messages and (latest.options, latest.messages) == (options, history):
@@ -211,7 +220,7 @@ def _split(messages: list[ChatMessage]) -> tuple[list[ChatMessage], list[ChatMes
     return messages[:end], messages[end:]
 
 
-class _Overflow(Exception):  # noqa: N818
+class _Overflow(Exception):
     """Chrome has dropped old turns to make room, so what follows would answer another conversation."""
 
 

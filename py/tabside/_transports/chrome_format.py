@@ -29,7 +29,11 @@ def session_options(
         "expectedOutputs": [*outputs, {"type": "tool-call"}],
         # Chrome refuses an empty description.
         "tools": [
-            {"name": tool["name"], "description": tool["description"] or tool["name"], "inputSchema": tool["parameters"]}
+            {
+                "name": tool["name"],
+                "description": tool["description"] or tool["name"],
+                "inputSchema": tool["parameters"],
+            }
             for tool in tools
         ],
     }

@@ -66,7 +66,9 @@ def experimental_chrome_tools(port: Port, given: Any, spell: Spell = str) -> Loc
         for tool in run.tools:
             _check_declaration(tool.name, tool.schema.original)
         if missing := called_tools(run) - {tool.name for tool in run.tools}:
-            raise TabsideError("FEATURE_UNSUPPORTED", f"Chrome cannot replay a call of the undeclared '{min(missing)}'.")
+            raise TabsideError(
+                "FEATURE_UNSUPPORTED", f"Chrome cannot replay a call of the undeclared '{min(missing)}'."
+            )
 
     return LocalTransport(
         "experimental_chrome_tools",
@@ -87,7 +89,11 @@ async def detect_chrome_tools_capabilities(port: Port, given: Any, tools: Any, s
     if not (isinstance(tools, (list, tuple)) and all(isinstance(tool, Mapping) and "name" in tool for tool in tools)):
         raise TabsideError("INVALID_TOOL", "The tools must be a list of { name, description, inputSchema }.")
     declared = [
-        {"name": t["name"], "description": t.get("description"), "parameters": t.get(spell("input_schema"), NO_ARGUMENTS)}
+        {
+            "name": t["name"],
+            "description": t.get("description"),
+            "parameters": t.get(spell("input_schema"), NO_ARGUMENTS),
+        }
         for t in tools
     ]
     for tool in declared:

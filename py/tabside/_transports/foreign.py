@@ -74,11 +74,18 @@ class TransportEngine:
             return {"role": role, "toolCallId": message["call_id"], "content": content, **error}
         if "tool_calls" in message:
             calls = [
-                {"id": c["id"], "type": "function", "function": {"name": c["name"], "arguments": to_text(c["arguments"])}}
+                {
+                    "id": c["id"],
+                    "type": "function",
+                    "function": {"name": c["name"], "arguments": to_text(c["arguments"])},
+                }
                 for c in message["tool_calls"]
             ]
             return {"role": role, "content": content, "toolCalls": calls}
-        return {"role": role, "content": content if isinstance(content, str) else [await self._part(p) for p in content]}
+        return {
+            "role": role,
+            "content": content if isinstance(content, str) else [await self._part(p) for p in content],
+        }
 
     async def _part(self, part: dict[str, Any]) -> dict[str, Any]:
         if part["type"] == "text" or self._port is None:

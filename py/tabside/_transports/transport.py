@@ -43,7 +43,7 @@ class Transport:
     max_argument_bytes: int | None = None
     checks_answer: bool = True
 
-    async def send(self, input: Mapping[str, Any]) -> AsyncIterator[AgUiEvent]:  # noqa: A002
+    async def send(self, input: Mapping[str, Any]) -> AsyncIterator[AgUiEvent]:
         """The events of one run. Failure is an exception. Cancelling the task, or `aclose()`, stops the run."""
         events: asyncio.Queue[AgUiEvent | None] = asyncio.Queue()
         signal = Signal()

@@ -49,7 +49,9 @@ def accept_calls(calls: list[RawCall], run: Run, max_bytes: int | None) -> list[
                 raise Rejected(f"They are over {max_bytes:,} bytes.")
             check_value(parse_arguments(call.arguments), schemas[call.name])
         except Rejected as problem:
-            raise TabsideError("TOOL_CALL_INVALID", f"The arguments for '{call.name}' are not valid. {problem}") from None
+            raise TabsideError(
+                "TOOL_CALL_INVALID", f"The arguments for '{call.name}' are not valid. {problem}"
+            ) from None
         call_id = _canonical_id(call.id, run.run_id, taken, alone=len(calls) == 1)
         taken.add(call_id)
         accepted.append(RawCall(call.name, call.arguments.strip() or "{}", call_id))
