@@ -7,7 +7,9 @@ import itertools
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from .._errors import TabsideError
@@ -57,7 +59,8 @@ class Peer:
         call_id = next(self._ids)
         answer = asyncio.get_running_loop().create_future()
         self._post("call", call_id, value, method=method)
-        self._waiting[call_id] = (answer, emit)
+        # Events arrive in no task. Tasks that they start must still inherit the caller's context.
+        self._waiting[call_id] = (answer, emit and partial(copy_context().run, emit))
         try:
             with signal.listen(lambda: self._post("cancel", call_id)) if signal else nullcontext():
                 return await answer
