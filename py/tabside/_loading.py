@@ -9,6 +9,7 @@ from typing import Any
 
 from ._checks import TEXT, Check, Spell, integer, one_of, read_record
 from ._engine.bridge import BridgeEngine, LoadProgress
+from ._engine.protocol import Engine
 from ._errors import TabsideError
 from ._model import Model
 from ._port.peer import Port
@@ -24,6 +25,8 @@ LOAD_CHECKS = {
     "sha256": Check(
         lambda value: isinstance(value, str) and bool(re.fullmatch("[0-9a-fA-F]{64}", value)), "64 hex digits"
     ),
+    "mmproj": TEXT,
+    "chat_template": TEXT,
 }
 
 
@@ -48,8 +51,8 @@ async def load_model(
         on_progress(progress)
 
     try:
-        choice = await resolve(port, options)
-        engine = await BridgeEngine.load(port, choice.spec, report, signal)
+        choice = await resolve(port, options, signal)
+        engine = await _start(port, choice, report, signal)
     except TabsideError as error:
         if signal.is_set():
             raise TabsideError("ABORTED", "Loading was cancelled.") from error
@@ -62,3 +65,11 @@ async def load_model(
         await engine.close()
         raise
     return Loaded(Model(engine, port), choice)
+
+
+async def _start(port: Port, choice: Choice, on_progress: Callable[[LoadProgress], None], signal: Signal) -> Engine:
+    if choice.engine != "chrome":
+        return await BridgeEngine.load(port, choice.spec, on_progress, signal)
+    from ._transports.chrome import load_chrome
+
+    return await load_chrome(port, on_progress, signal)

@@ -55,7 +55,8 @@ def failure(tab, url, **options):
 
 def progress_of(tab, urls):
     script = """const events = [];
-    await downloadAll(arg.map((url) => ({ url })), 'm', { signal: new AbortController().signal, emit: (e) => events.push(e) });
+    const context = { signal: new AbortController().signal, emit: (event) => events.push(event) };
+    await downloadAll(arg.map((url) => ({ url })), 'm', context);
     return events"""
     return tab.run(script, urls)
 

@@ -16,7 +16,8 @@ SETUP = """
 const { Peer, spawn } = await import(arg);
 window.start = async (spec) => {
   const peer = new Peer((message) => worker.post(message), () => {});
-  const worker = spawn(`${location.origin}/dist/engines/wllama.js`, (data) => peer.receive(data), (why) => peer.close(new Error(why)));
+  const script = `${location.origin}/dist/engines/wllama.js`;
+  const worker = spawn(script, (data) => peer.receive(data), (why) => peer.close(new Error(why)));
   const source = new URL(spec.source, location.href).href;
   const info = await peer.call('load', { vendorUrl: `${location.origin}/dist/vendor/`, numThreads: 1, ...spec, source })
     .catch((error) => { worker.terminate(); throw error; });
@@ -32,7 +33,8 @@ window.start = async (spec) => {
 };
 """
 RECORD = r"""
-root ::= "{\"name\":" text ",\"café size\":" [1-9] [0-9]{0,2} ",\"kind\":" ("\"alpha\"" | "\"alps\"" | "null") ",\"parts\":[" root? "]}"
+root ::= "{\"name\":" text ",\"café size\":" [1-9] [0-9]{0,2} ",\"kind\":" kind ",\"parts\":[" root? "]}"
+kind ::= "\"alpha\"" | "\"alps\"" | "null"
 text ::= "\"" [^"\\\x00-\x1f]{0,6} "\""  # never "empty" of quotes
 """
 
@@ -141,7 +143,9 @@ def test_broken_bytes_are_replaced_and_kept_tokens_are_text(tab, site, tmp_path)
 
 def test_saved_prompts_are_bounded(tab, tiny_url):
     body = """const cached = [];
-    for (const text of ['a'.repeat(200), 'b'.repeat(200), 'a'.repeat(200)]) cached.push((await engine.stream({ text })).cachedTokens);
+    for (const text of ['a'.repeat(200), 'b'.repeat(200), 'a'.repeat(200)]) {
+      cached.push((await engine.stream({ text })).cachedTokens);
+    }
     return cached"""
     assert with_engine(tab, {"source": tiny_url}, body)[2] > 200
     assert with_engine(tab, {"source": tiny_url, "settings": {"maxSavedBytes": 1000}}, body)[2] == 0
@@ -153,9 +157,11 @@ def test_images_reach_a_model_with_a_projector(tab, site, tiny_url, tmp_path):
       const canvas = new OffscreenCanvas(40, 30);
       Object.assign(canvas.getContext('2d'), { fillStyle: colour }).fillRect(0, 0, 40, 30);
       const image = { type: 'image', mimeType: type, blob: await canvas.convertToBlob({ type }) };
-      return engine.stream({ text: [...Array(count).fill(image), { type: 'text', text: 'What?' }], topTokens: 1, ...rest });
+      const text = [...Array(count).fill(image), { type: 'text', text: 'What?' }];
+      return engine.stream({ text, topTokens: 1, ...rest });
     };
-    return [engine.info, await ask('red', 'image/png'), await ask('blue', 'image/webp'), await ask('red', 'image/jpeg', 2),
+    return [engine.info, await ask('red', 'image/png'), await ask('blue', 'image/webp'),
+      await ask('red', 'image/jpeg', 2),
       await ask('red', 'image/png', 1, { grammar: 'root ::= [a-c] ", and then: " [0-9]', maxTokens: 40 })]"""
     info, red, blue, two, bound = with_engine(tab, {"source": tiny_url, "settings": {"mmproj": projector}}, body)
     assert "image" in info["capabilities"]

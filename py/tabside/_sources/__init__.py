@@ -2,48 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any
-from urllib.parse import urljoin
+import re
 
 from .._errors import TabsideError
 from .._port.peer import Port
+from .._signal import Signal
+from .address import from_address
+from .options import Choice, LoadOptions, Verdict, choice_of
+
+__all__ = ["Choice", "LoadOptions", "Verdict", "resolve"]
+
+_ADDRESS = re.compile(r"^(https?:|blob:|\.{0,2}/)|(\.gguf|/)([?#].*)?$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class LoadOptions:
-    source: str | None = None
-    file: int | None = None
-    """The host's handle for a `File`."""
-    base_url: str = ""
-    """What a relative URL is relative to."""
-    hub_url: str | None = None
-    engine: str = "auto"
-    backend: str | None = None
-    dtype: str | None = None
-    context_size: int | None = None
-    num_threads: int | None = None
-    sha256: str | None = None
+async def resolve(port: Port, options: LoadOptions, signal: Signal | None = None) -> Choice:
+    """Downloads no weights. At most it asks the host about the device, or for a folder's manifest."""
+    source = options.source and options.source.strip()
+    if options.engine == "chrome":
+        if source is not None or options.file is not None:
+            raise TabsideError("INVALID_OPTION", "Chrome runs only its own model, so it takes no source.")
+        return choice_of("chrome", options)
+    if options.file is not None:
+        return choice_of("wllama", options, object=options.file)
+    if source and _ADDRESS.search(source):
+        return await from_address(port, source, options, signal)
 
+    from .choose import from_name
 
-@dataclass(frozen=True)
-class Choice:
-    spec: dict[str, Any]
-    """An `EngineSpec` of `worker/engine-table.ts`."""
-    passed_over: list[Any] = field(default_factory=list)
-
-
-async def resolve(port: Port, options: LoadOptions) -> Choice:
-    if options.source is None and options.file is None:
-        raise TabsideError("INVALID_MODEL", "Name a model.")
-    spec = {
-        "bridge": "engines/transformers" if options.engine == "transformers" else "engines/wllama",
-        "source": options.source and urljoin(options.base_url, options.source),
-        "object": options.file,
-        "backend": options.backend,
-        "dtype": options.dtype,
-        "contextSize": options.context_size,
-        "numThreads": options.num_threads,
-        "sha256": options.sha256,
-    }
-    return Choice({key: value for key, value in spec.items() if value is not None})
+    return await from_name(port, source, options)
