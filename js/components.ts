@@ -1,5 +1,6 @@
 import { TabsideError } from '../worker/errors.ts';
 import type { Json } from '../worker/protocol.ts';
+import type { UiNode } from './chat/types.ts';
 import { isRecord, toJson } from './json.ts';
 import { isStandard, jsonSchemaOf, type Schema } from './schema.ts';
 
@@ -10,12 +11,21 @@ export interface ComponentOptions {
   /** Absent for a leaf. The components in a list need not be roots. */
   children?: false | 'text' | 'any' | readonly ExposedComponent[];
   maxChildren?: number;
-  /** Shown in the component's place while its props are unfinished or invalid. */
+  /** A component that takes `FallbackProps`. It stands in while props are unfinished or invalid, or after a throw. */
   fallback?: unknown;
 }
 
 export interface ExposedComponent<Component = unknown> extends ComponentOptions {
   component: Component;
+}
+
+export interface FallbackProps {
+  /** The name of the component that is not shown. */
+  tag: string;
+  /** `failed` if the component threw. */
+  status: 'pending' | 'invalid' | 'failed';
+  /** As far as the model has written them, and unchecked. */
+  partialProps: Readonly<Record<string, unknown>>;
 }
 
 /** Lets a model use `component`, which may be anything that your renderer knows how to mount. */
@@ -24,6 +34,17 @@ export function exposeComponent<Component>(
   options: ComponentOptions,
 ): ExposedComponent<Component> {
   return { ...options, component };
+}
+
+export function fallbackProps({ name, status, props }: UiNode): FallbackProps {
+  return { tag: name, status: status === 'ready' ? 'failed' : status, partialProps: props };
+}
+
+/** Every component that can be reached from `roots`. */
+export function componentsByName(roots: readonly ExposedComponent[]): Map<string, ExposedComponent> {
+  const all = new Set(roots);
+  for (const { children } of all) if (Array.isArray(children)) for (const child of children) all.add(child);
+  return new Map([...all].map((exposed) => [exposed.name, exposed]));
 }
 
 /** Lists each component once, after its children, which it names by index. */

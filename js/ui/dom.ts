@@ -1,0 +1,89 @@
+/** Mounts a generated tree in plain DOM. Python has already decided which nodes there are, and which are ready. */
+import type { UiNode } from '../chat/types.ts';
+import { componentsByName, type ExposedComponent, type FallbackProps, fallbackProps } from '../components.ts';
+
+/**
+ * Runs once, with valid props. Put `children` where they belong: they go on streaming there.
+ * A string that is returned becomes text.
+ */
+export type DomComponent<Props = never> = (props: Props, children: DocumentFragment) => Node | string;
+
+export interface UiRendererOptions {
+  /** Hears what a component or a fallback threw. By default the console does. */
+  onError?: (error: unknown, node: UiNode) => void;
+}
+
+export interface UiRenderer {
+  /** Shows `nodes`, the `ui` of a message. Only what changed since the last call is touched. */
+  render(nodes: readonly UiNode[] | undefined): void;
+}
+
+type Update = (content: UiNode['children']) => void;
+type Mounted = { node: UiNode; view: ChildNode; update?: Update };
+
+/** The tree goes at the end of `container`. */
+export function createUiRenderer(
+  container: ParentNode,
+  components: readonly ExposedComponent[],
+  { onError = console.error }: UiRendererOptions = {},
+): UiRenderer {
+  const byName = componentsByName(components);
+
+  const attempt = (node: UiNode, make: () => Node | string | undefined): ChildNode | undefined => {
+    try {
+      return single(make() ?? '');
+    } catch (error) {
+      onError(error, node);
+      return undefined;
+    }
+  };
+
+  const mount = (node: UiNode): Mounted => {
+    const exposed = byName.get(node.name);
+    if (exposed && node.status === 'ready') {
+      const children = new DocumentFragment();
+      const update = slot(children);
+      update(node.children);
+      const view = attempt(node, () => (exposed.component as DomComponent<unknown>)(node.props, children));
+      if (view) return { node, view, update };
+    }
+    const fallback = exposed?.fallback as ((props: FallbackProps) => Node | string) | undefined;
+    return { node, view: attempt(node, () => fallback?.(fallbackProps(node))) ?? new Text() };
+  };
+
+  /** One text node both holds text children and marks the end of the others, so no wrapper is needed. */
+  const slot = (parent: ParentNode): Update => {
+    const end = parent.appendChild(new Text());
+    const mounted: Mounted[] = [];
+    return (content = []) => {
+      const [text, nodes] = typeof content === 'string' ? [content, []] : ['', content];
+      if (end.data !== text) end.data = text;
+      for (const { view } of mounted.splice(nodes.length)) view.remove();
+      nodes.forEach((node, index) => {
+        const old = mounted[index];
+        if (old?.node === node) return;
+        if (old && old.node.props === node.props && old.node.status === node.status && old.node.name === node.name) {
+          old.node = node;
+          old.update?.(node.children);
+          return;
+        }
+        const next = mount(node);
+        mounted[index] = next;
+        if (old) old.view.replaceWith(next.view);
+        else end.before(next.view);
+      });
+    };
+  };
+
+  return { render: slot(container) };
+}
+
+/** A node that can later be replaced as one. */
+function single(made: Node | string): ChildNode {
+  if (!(made instanceof Node)) return new Text(made);
+  if (!(made instanceof DocumentFragment)) return made as ChildNode;
+  const holder = document.createElement('span');
+  holder.style.display = 'contents';
+  holder.append(made);
+  return holder;
+}
