@@ -10,8 +10,12 @@ import type { Prompt } from './sequence.ts';
 /**
  * Transformers.js, used for its models, tokenizers and processors. The decode loop is our own (reply.ts).
  *
- * `settings.files` is the folder's manifest: a `sha256` and `size` for each path.
- * `settings.drafts: false` turns guessing off.
+ * Settings:
+ * - `files`: the folder's manifest, a `sha256` and `size` for each path
+ * - `chatTemplate`: Jinja source to use instead of the model's
+ * - `contextWindow`: the default context size, if the model reads that much
+ * - `minGpuMemoryMb`: fail before fetching weights unless the GPU has this much
+ * - `drafts: false`: no guessing
  */
 export class TransformersBridge implements Bridge {
   #loaded!: Loaded;

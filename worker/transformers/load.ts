@@ -7,7 +7,7 @@ import { ChatTemplate } from '../shared/template.ts';
 import { Folder, MODEL_ID } from './folder.ts';
 import type { Senses } from './media.ts';
 import type { Decoder } from './reply.ts';
-import { type Runtime, startRuntime } from './runtime.ts';
+import { type Runtime, requireGpuMemory, startRuntime } from './runtime.ts';
 import { Sequence } from './sequence.ts';
 import { type TokenizerFile, Vocabulary } from './vocabulary.ts';
 
@@ -79,6 +79,9 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
     ...(device && { session_options: { executionProviders: [{ name: 'webgpu', device }] } }),
   } as PretrainedModelOptions;
 
+  if (spec.settings?.minGpuMemoryMb && spec.backend !== 'wasm')
+    await requireGpuMemory(device, Number(spec.settings.minGpuMemoryMb));
+
   folder.serve(library);
   const graphs = (await library.ModelRegistry.get_model_files(MODEL_ID, options as object)).filter(
     (path) => !path.endsWith('.json'),
@@ -89,7 +92,10 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
   const tokenizerConfig = await folder.json<TokenizerConfig>('tokenizer_config.json');
   const tokenizerFile = await folder.json<TokenizerFile>('tokenizer.json');
   const [bosToken, eosToken] = [tokenizerConfig.bos_token, tokenizerConfig.eos_token].map(tokenText);
-  const template = new ChatTemplate(await findTemplate(folder, tokenizerConfig), { bosToken, eosToken });
+  const template = new ChatTemplate(
+    (spec.settings?.chatTemplate as string | null) ?? (await findTemplate(folder, tokenizerConfig)),
+    { bosToken, eosToken },
+  );
   const tokenizer = new library.PreTrainedTokenizer(tokenizerFile, tokenizerConfig);
   const model = await modelClass.from_pretrained(MODEL_ID, options).catch(explainFailure);
   context.signal.throwIfAborted();
@@ -113,9 +119,9 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
   return { runtime, decoder, template, senses: processor && { processor, kinds, placeholders } };
 }
 
-function chooseContextSize({ contextSize }: LoadSpec, config: Config): number {
+function chooseContextSize({ contextSize, settings }: LoadSpec, config: Config): number {
   const trained = (config.text_config ?? config).max_position_embeddings ?? Number.POSITIVE_INFINITY;
-  if (contextSize === undefined) return Math.min(DEFAULT_CONTEXT_SIZE, trained);
+  if (contextSize === undefined) return Math.min(Number(settings?.contextWindow ?? DEFAULT_CONTEXT_SIZE), trained);
   if (contextSize <= trained) return contextSize;
   throw new TabsideError(
     'INVALID_OPTION',

@@ -17,11 +17,13 @@ export interface Runtime {
 
 /** Beyond this, threads spend more time waiting for memory and each other than they save. */
 const MAX_DEFAULT_THREADS = 4;
+/** No browser's GPU has more, and a driver that commits memory lazily would grant any amount. */
+const MAX_GPU_MEMORY_MB = 65_536;
 
 export async function startRuntime(spec: LoadSpec): Promise<Runtime> {
   const url = vendorFile(spec.vendorUrl, '@huggingface/transformers', 'dist/transformers.min.js');
   const [adapter, library] = await Promise.all([
-    chooseAdapter(spec.backend ?? 'auto'),
+    chooseAdapter(spec),
     import(url).catch((cause: unknown) => {
       throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
     }) as Promise<Library>,
@@ -49,11 +51,12 @@ export async function startRuntime(spec: LoadSpec): Promise<Runtime> {
   };
 }
 
-async function chooseAdapter(backend: NonNullable<LoadSpec['backend']>): Promise<GPUAdapter | null> {
+async function chooseAdapter({ backend = 'auto', dtype }: LoadSpec): Promise<GPUAdapter | null> {
   if (backend === 'wasm') return null;
   const adapter = (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' })) ?? null;
   // A GPU emulated in software is far slower than WebAssembly.
-  if (backend === 'auto') return adapter?.info.isFallbackAdapter ? null : adapter;
+  const isUnfit = adapter?.info.isFallbackAdapter || (dtype?.endsWith('16') && !adapter?.features.has('shader-f16'));
+  if (backend === 'auto') return isUnfit ? null : adapter;
   if (adapter) return adapter;
   throw new TabsideError(
     'PLATFORM_UNSUPPORTED',
@@ -71,4 +74,20 @@ async function openDevice(adapter: GPUAdapter): Promise<GPUDevice> {
   // An uncaught error ends this worker, and with it every waiting call.
   void device.lost.then(({ message }) => reportError(new Error(`The GPU device was lost: ${message}`)));
   return device;
+}
+
+/** WebGPU does not say how much memory there is, so the only check is to ask for it. */
+export async function requireGpuMemory(device: GPUDevice | null, megabytes: number): Promise<void> {
+  const PIECE_MB = 64;
+  const buffers: GPUBuffer[] = [];
+  while (device && megabytes <= MAX_GPU_MEMORY_MB && buffers.length * PIECE_MB < megabytes) {
+    device.pushErrorScope('out-of-memory');
+    const buffer = device.createBuffer({ size: PIECE_MB * 2 ** 20, usage: GPUBufferUsage.STORAGE });
+    if (await device.popErrorScope()) break;
+    buffers.push(buffer);
+  }
+  for (const buffer of buffers) buffer.destroy();
+  if (buffers.length * PIECE_MB >= megabytes) return;
+  const problem = device ? 'this GPU cannot provide' : 'there is no usable GPU to provide';
+  throw new TabsideError('PLATFORM_UNSUPPORTED', `minGpuMemoryMb asks for ${megabytes} MB, which ${problem}.`);
 }
