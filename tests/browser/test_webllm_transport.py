@@ -43,11 +43,11 @@ def test_text_reaches_the_model_as_text(tab, engine):
 
 @BOTH
 def test_a_schema_is_enforced_by_the_engine(tab, engine):
-    good, barred = tab.run(f"""scriptWebLlm(['{{"n":1}}', '{{"n":"x"}}']);
+    good, barred = tab.run(f"""scriptWebLlm(['{{"n": 1}}', '{{"n": "x"}}']);
         const transport = experimental_webllm({{ engine: {engine} }});
         return [await run(transport, input('a', {{ schema }})), await run(transport, input('b', {{ schema }}))]""")
-    assert (good["code"], good["text"]) == (None, '{"n":1}')
-    assert (barred["code"], barred["text"]) == ("WEBLLM_ENGINE_ERROR", '{"n":')
+    assert (good["code"], good["text"]) == (None, '{"n": 1}')
+    assert (barred["code"], barred["text"]) == ("WEBLLM_ENGINE_ERROR", '{"n": ')
 
 
 @BOTH
@@ -138,7 +138,7 @@ def test_images_come_ahead_of_text(tab, content, code):
 @BOTH
 def test_a_tool_phase_then_the_answer_on_a_warm_cache(tab, engine):
     called, answered, prompts = tab.run(f"""
-        const {{ prompts }} = scriptWebLlm(['{{"key":"k"}}', '{{"n":7}}']);
+        const {{ prompts }} = scriptWebLlm(['{{"key": "k"}}', '{{"n": 7}}']);
         const transport = experimental_webllm_tools({{ engine: {engine}, toolPhase }});
         const called = await run(transport, input('go', {{ tools, schema, runId: 'r' }}));
         const history = ['go', ...exchange(called.calls[0].id, 'find', {{ key: 'k' }}, 'seven')];
@@ -146,7 +146,7 @@ def test_a_tool_phase_then_the_answer_on_a_warm_cache(tab, engine):
     assert called["types"] == ["RUN_STARTED", "TOOL_CALL_START", "TOOL_CALL_ARGS", "TOOL_CALL_END", "RUN_FINISHED"]
     assert (called["calls"], answered["text"]) == (
         [{"id": "r:call:1", "name": "find", "arguments": {"key": "k"}}],
-        '{"n":7}',
+        '{"n": 7}',
     )
     assert "seven" in prompts[1]["text"]
     assert prompts[1]["text"].startswith(prompts[0]["text"])
@@ -167,7 +167,7 @@ def test_a_tool_phase_then_the_answer_on_a_warm_cache(tab, engine):
     ],
 )
 def test_bad_arguments_dispatch_no_call(tab, chunks, code):
-    result = tab.run(f"""const content = '{{"key":"k"}}';
+    result = tab.run(f"""const content = '{{"key": "k"}}';
         return run(experimental_webllm_tools({{ engine: shaped([{chunks}]), toolPhase }}), input('go', {{ tools, schema }}))""")
     assert (result["code"], result["types"]) == (code, ["RUN_STARTED"])
 

@@ -109,7 +109,8 @@ async def generate(transport, **options):
 
 
 async def test_a_model_over_a_transport_runs_tools_and_then_a_schema():
-    transport = scripted({"tool_calls": [{"name": "double", "arguments": {"n": 2}}]}, "plan", '{"n":4}')
+    call = {"tool_calls": [{"name": "double", "arguments": {"n": 2}}]}
+    transport = scripted(call, "the model's plan", "the transport's own plan", '{"n":4}')
     schema = compile_schema(closed(n={"type": "integer"}), "test")
     double = Tool("double", "", schema, lambda arguments, _: arguments["n"] * 2)
     result = await generate(transport, tools=(double,), structured_output=Output(schema), sampling={"seed": 1})

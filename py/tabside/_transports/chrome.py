@@ -36,6 +36,12 @@ class _Held:
     options: dict[str, Any]
     messages: list[ChatMessage]
 
+    def holds(self, history: list[ChatMessage]) -> bool:
+        """The session's own last reply comes back with its control tokens broken up."""
+        if not (self.messages and history and isinstance(reply := history[-1]["content"], str)):
+            return False
+        return self.messages == [*history[:-1], history[-1] | {"content": reply.replace("\u200b", "")}]
+
 
 class ChromeEngine:
     """Serves one run. `WarmChromeEngine` serves a loaded model."""
@@ -118,7 +124,7 @@ class ChromeEngine:
     ) -> tuple[int, bool]:
         """A session that holds `history`, and whether it had read it already."""
         latest, self._latest = self._latest, None
-        if latest and latest.messages and (latest.options, latest.messages) == (options, history):
+        if latest and latest.options == options and latest.holds(history):
             return latest.handle, True
         if latest:
             await self._sessions.destroy(latest.handle)
