@@ -9,8 +9,8 @@ export type CreateWllama = (onInfo: (entry: unknown) => void, onError: (entry: u
 export async function loadRuntime(vendorUrl: string): Promise<CreateWllama> {
   const script = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
   const library: typeof Library = await import(script).catch(failed(script));
-  let wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
-  let compatWasm = vendorFile(vendorUrl, '@wllama/wllama-compat', 'wasm/wllama.wasm');
+  const wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
+  const compatWasm = vendorFile(vendorUrl, '@wllama/wllama-compat', 'wasm/wllama.wasm');
   const quiet = () => {};
   const create: CreateWllama = (debug, error) => {
     // wllama's own cache is never used, and its default throws where there is no storage.
@@ -23,16 +23,16 @@ export async function loadRuntime(vendorUrl: string): Promise<CreateWllama> {
     return wllama;
   };
   const needed = create(quiet, quiet).getWorkerResources().wasmPath;
-  wasm = compatWasm = URL.createObjectURL(await fetchWasm(needed).catch(failed(needed)));
+  await prefetch(needed).catch(failed(needed));
   return create;
 }
 
-async function fetchWasm(url: string): Promise<Blob> {
+/** wllama fetches this only once it has the model, and cannot report a failure. It finds it in the HTTP cache. */
+async function prefetch(url: string): Promise<void> {
   const response = await fetch(url);
   const blob = await response.blob();
   if ((await blob.slice(0, 4).text()) !== '\0asm')
     throw new Error(`The answer (${response.status}) is not WebAssembly.`);
-  return blob.slice(0, blob.size, 'application/wasm');
 }
 
 function failed(url: string): (cause: unknown) => never {

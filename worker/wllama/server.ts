@@ -70,6 +70,7 @@ export class Server {
     );
     signal?.throwIfAborted();
     if (this.wllama.isModelLoaded() && this.wllama.getLoadedContextInfo().n_vocab) return;
+    if (cause instanceof TabsideError) throw cause;
     const log = this.#errors.join(' ');
     if (OUT_OF_MEMORY.test(log) || !/load|gguf/i.test(log)) throw this.#crashed(cause);
     throw invalidModel(name, `cannot be loaded by llama.cpp: ${log}`);
@@ -159,7 +160,9 @@ export class Server {
   #logError(entry: unknown): void {
     if (entry instanceof Event) {
       entry.preventDefault();
-      this.#rejectWaiting(new Error((entry as ErrorEvent).message ?? 'its worker could not start'));
+      const blocked = "wllama's worker could not start. A content security policy must allow worker-src 'self' blob:.";
+      const { message } = entry as ErrorEvent;
+      this.#rejectWaiting(message ? new Error(message) : new TabsideError('PLATFORM_UNSUPPORTED', blocked));
     } else if (this.#errors.length < KEPT_ERRORS && !String(entry).startsWith('Stack trace'))
       this.#errors.push(String(entry).trim());
   }
