@@ -11,9 +11,10 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 ENVIRONMENT.pop("npm_config_local_prefix", None)
 
 
-def run(folder, *command):
+def run(folder, *command, may_warn=True):
     done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
+    assert may_warn or done.stderr == ""
     return done.stdout
 
 

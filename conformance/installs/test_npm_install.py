@@ -74,7 +74,7 @@ def test_script_tag(app, new_tab, expected):
 def test_vite(app, new_tab, expected, mode):
     (app / "index.html").write_text('<script type="module" src="/src/index.js"></script>')
     if mode == "production":
-        assert "warn" not in run(app, "npx", "--no", "vite", "build", "--outDir", "vite-out").lower()
+        run(app, app / "node_modules/.bin/vite", "build", "--outDir", "vite-out", may_warn=False)
         server = static(app / "vite-out")
     else:
         server = serving(app, app / "node_modules/.bin/vite", "--host", "127.0.0.1")

@@ -24,7 +24,7 @@ async function once(folder, fill) {
 }
 
 async function compile(call, mounts, options) {
-  // Column numbers are a tenth of the bytecode, and of no use without the source.
+  // Column numbers are a fifth of the bytecode, and of no use without the source.
   const pyodide = await loadPyodide({ ...options, env: { PYTHONNODEBUGRANGES: '1' } });
   for (const [path, folder] of Object.entries(mounts)) pyodide.mountNodeFS(path, folder);
   pyodide.runPython(`${compiler}\n${call}`);

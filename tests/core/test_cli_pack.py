@@ -5,6 +5,7 @@ import json
 import shutil
 
 import gguf
+import huggingface_hub
 import ml_dtypes
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 from tabside.cli import main
 from tabside.cli.manifest import MANIFEST
+from tabside.cli.models import find_model
 
 
 @pytest.fixture
@@ -103,3 +105,26 @@ def test_a_cut_off_checkpoint_leaves_the_earlier_pack(source, tmp_path, capsys):
     assert pack(source, tmp_path / "out") == 1
     assert "model.safetensors" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_hub_name_is_fetched_once_whatever_its_case(source, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: asked.append(name) or source)
+    model = find_model("smollm2-360m-instruct", tmp_path)
+    assert set(asked) == {"HuggingFaceTB/SmolLM2-360M-Instruct"}
+    asked.clear()
+    assert (find_model(model.name, tmp_path), asked) == (model, [])
+
+
+def test_a_catalogue_name_that_cannot_be_packed_gets_its_ready_file_and_no_weights(source, tmp_path, monkeypatch):
+    edit(source / "config.json", model_type="qwen3")
+    (source / "Qwen3-0.6B-Q8_0.gguf").write_bytes(b"GGUF")
+    asked = []
+
+    def snapshot_download(name, revision, allow_patterns):
+        asked.extend(allow_patterns)
+        return source
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
+    assert find_model("Qwen/Qwen3-0.6B", tmp_path).path == source / "Qwen3-0.6B-Q8_0.gguf"
+    assert not any("safetensors" in pattern for pattern in asked)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from .._errors import TabsideError
+from .._sources.catalogue import find as find_in_catalogue
 from .manifest import read_manifest
-from .pack import pack
+from .pack import download, pack
 from .server import Server
 
 
@@ -51,7 +53,7 @@ def packed_model(folder: Path) -> LocalModel | None:
 
 
 def find_model(model: str, models: Path, format: str = "gguf") -> LocalModel:
-    """Safetensors are packed in `format` first."""
+    """Safetensors are packed in `format` first. Where that cannot be done, the catalogue may name a ready file."""
     if is_url(model):
         raise TabsideError(
             "INVALID_OPTION", f"This command needs the model's files. Download {model} and give its path."
@@ -68,6 +70,15 @@ def find_model(model: str, models: Path, format: str = "gguf") -> LocalModel:
         return found
     if any(path.glob("onnx/*.onnx")) and not any(path.glob("*.safetensors")):
         return LocalModel(path.resolve().name, path)
-    found = packed_model(pack(str(path) if path.exists() else model, models, format))
+    entry = None if path.exists() else find_in_catalogue(model)
+    try:
+        found = packed_model(pack(entry.name if entry else str(path) if path.exists() else model, models, format))
+    except TabsideError as error:
+        if not entry or format != "gguf" or error.code not in ("FEATURE_UNSUPPORTED", "DOWNLOAD_FAILED"):
+            raise
+        repository, name, _ = entry.gguf
+        print(f"Fetching the ready {name} from {repository} instead...", file=sys.stderr)
+        path = download(repository, None, [name]) / name
+        return LocalModel(entry.name, path, size=path.stat().st_size)
     assert found is not None
     return found

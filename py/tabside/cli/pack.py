@@ -15,7 +15,7 @@ SETTINGS = ["config.json", "generation_config.json", "tokenizer*.json", "special
 WEIGHTS = ["model*.safetensors", "model.safetensors.index.json"]
 
 
-def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+def download(name: str, revision: str | None, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
@@ -31,9 +31,9 @@ def _fetch_checkpoint(name: str, revision: str | None) -> Path:
     from .checkpoint import read_config
 
     # An architecture that cannot be converted is refused before its weights are fetched.
-    folder = _download(name, revision, SETTINGS)
+    folder = download(name, revision, SETTINGS)
     read_config(folder)
-    return _download(name, folder.name, SETTINGS + WEIGHTS)
+    return download(name, folder.name, SETTINGS + WEIGHTS)
 
 
 def _fingerprint(folder: Path) -> str:
