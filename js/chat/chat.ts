@@ -21,16 +21,19 @@ type Decision = boolean | string;
  * that it left, with any failure in `error`. Methods may be detached from the chat.
  */
 export class Chat<Content = string> {
+  /** @internal Read when an action begins. */
+  options: ChatOptions;
+  /** @internal A provider's, which outlives the chat. */
+  shared: Source | undefined;
   readonly #store = new Store<Content>();
-  readonly #source = new Source();
+  readonly #own = new Source();
   readonly #decisions = new Map<string, PromiseWithResolvers<Decision>>();
-  #options: ChatOptions;
   #latest: Promise<unknown> | undefined;
   #turn = new AbortController();
   #loading = new AbortController();
   #preparing = new AbortController();
   #prepared: unknown[] = [];
-  /** A saved chat that has not been read yet, or could not be. */
+  /** A saved chat that is being read, or could not be. */
   #unread: ChatOptions['saved'];
   #disposed = false;
   /** Whether `saved` from the options has been taken up. */
@@ -39,12 +42,15 @@ export class Chat<Content = string> {
   /** @internal Starts nothing, so that a framework may build a chat while it renders. */
   constructor(options: ChatOptions) {
     if (!isRecord(options as unknown)) throw new TabsideError('INVALID_OPTION', 'The options must be an object.');
-    this.#options = options;
-    this.#unread = options.saved;
+    this.options = options;
   }
 
   get state(): ChatState<Content> {
     return this.#store.state;
+  }
+
+  get #source(): Source {
+    return this.shared ?? this.#own;
   }
 
   /** The model, once there is one. */
@@ -93,7 +99,7 @@ export class Chat<Content = string> {
 
   /** Plain JSON, at any moment. Until a saved chat has been restored, that chat: saving early loses nothing. */
   readonly save = (): SavedChat => {
-    const unread = !this.#store.messages.length && this.#unread;
+    const unread = !this.#store.messages.length && (this.#begun ? this.#unread : this.options.saved);
     return structuredClone(unread ? parsed(unread) : this.#saved());
   };
 
@@ -107,7 +113,11 @@ export class Chat<Content = string> {
     });
 
   /** Changes the options that are named, from the next reply on. */
-  readonly update = (changes: ChatOptions): void => this.open({ ...this.#options, ...changes });
+  readonly update = (changes: ChatOptions): void => {
+    if ((changes.model ?? this.options.model) !== this.options.model) this.#own.forget();
+    this.options = { ...this.options, ...changes };
+    this.open();
+  };
 
   /** Stops, and unloads a model that the chat loaded. The messages stay. */
   readonly dispose = async (): Promise<void> => {
@@ -115,18 +125,17 @@ export class Chat<Content = string> {
     this.#prepared = [];
     this.#preparing.abort();
     await this.stop();
-    if (this.#disposed) this.#source.drop();
+    if (this.#disposed) this.#own.drop();
   };
 
-  /** @internal Takes a whole set of options, and begins the work that needs no request. */
-  open(options: ChatOptions): void {
-    this.#options = options;
+  /** @internal Begins the work that needs no request. */
+  open(): void {
     this.#begin();
     if (!this.#latest) this.#prepare();
   }
 
   #begin(): void {
-    const saved = !this.#begun && this.#unread;
+    const saved = !this.#begun && this.options.saved;
     this.#begun = true;
     this.#disposed = false;
     if (saved) void this.restore(saved);
@@ -175,19 +184,19 @@ export class Chat<Content = string> {
   }
 
   #model(signal: AbortSignal): LanguageModel | Promise<LanguageModel> {
-    const model = this.#source.current(this.#options);
+    const model = this.#source.current(this.options);
     if (model) return model;
     this.#store.now({ status: 'loading' });
-    return this.#source.load(this.#options, signal, (progress) => this.#store.later([], { progress }));
+    return this.#source.load(this.options, signal, (progress) => this.#store.later([], { progress }));
   }
 
   /** Preparing is a head start and no more: whatever makes it fail will fail the next reply, which reports it. */
   #prepare(): void {
-    const model = this.#source.current(this.#options);
-    const { system, tools, components } = this.#options;
+    const model = this.#source.current(this.options);
+    const { system, tools, components } = this.options;
     const names = [tools, components].map((all) => Object.entries(all ?? {}).map(([key, one]) => one?.name ?? key));
     const inputs = [model, this.state.messages, system, `${names}`];
-    if (!model || inputs.every((input, index) => input === this.#prepared[index])) return;
+    if (!model || !this.#source.prepares || inputs.every((input, index) => input === this.#prepared[index])) return;
     this.#prepared = inputs;
     this.#preparing.abort();
     this.#preparing = new AbortController();
@@ -204,7 +213,7 @@ export class Chat<Content = string> {
     const emit = (patches: WirePatch[]) => this.#store.later(patches.map(convert));
     try {
       const ask = scope.lend((callId: string) => this.#decision(callId).promise);
-      const value = { ...describeChat(this.#options, scope, model?.reentry.runTool), saved, ask, model: model?.handle };
+      const value = { ...describeChat(this.options, scope, model?.reentry.runTool), saved, ask, model: model?.handle };
       const result = await scope.call<Result, WirePatch[]>(`chat.${verb}`, value, { signal, emit });
       stuck.signal.throwIfAborted();
       return result;
@@ -235,7 +244,7 @@ export class Chat<Content = string> {
 /** Nothing starts during server rendering. */
 export function createChat<S extends Schema = never>(options: ChatOptions<S> = {}): Chat<ContentOf<S>> {
   const chat = new Chat<ContentOf<S>>(options);
-  if (typeof Worker !== 'undefined') chat.open(options);
+  if (typeof Worker !== 'undefined') chat.open();
   return chat;
 }
 

@@ -15,13 +15,17 @@ export type NamedTool<S extends Schema = Schema> = ChatTool<S> & { name: string 
 type Loadable = LanguageModel | ModelSource;
 type Loader = (options: LoadOptions) => Loadable | Promise<Loadable>;
 
-export interface ChatOptions<S extends Schema = Schema>
-  extends Omit<GenerateOptions<S>, keyof Listeners | 'signal' | 'tools'> {
-  /** A model, or what `loadLanguageModel` takes, or a function that gives either. A source loads on first need. */
+export interface ModelOptions {
+  /** A model, what `loadLanguageModel` takes, `'auto'`, or a function that gives one. It loads on first need. */
   model?: Loadable | Loader | undefined;
   /** Another name for `model`. */
   transport?: Loadable | Loader | undefined;
   loadOptions?: Omit<LoadOptions, 'onProgress' | 'signal'> | undefined;
+}
+
+export interface ChatOptions<S extends Schema = Schema>
+  extends ModelOptions,
+    Omit<GenerateOptions<S>, keyof Listeners | 'signal' | 'tools'> {
   system?: string | undefined;
   tools?: Record<string, ChatTool> | readonly NamedTool[];
   /** Short for `structuredOutput: { schema }`. */

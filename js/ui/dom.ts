@@ -1,12 +1,16 @@
 /** Mounts a generated tree in plain DOM. Python has already decided which nodes there are, and which are ready. */
 import type { UiNode } from '../chat/types.ts';
-import { componentsByName, type ExposedComponent, type FallbackProps, fallbackProps } from '../components.ts';
+import { componentsByName, type ExposedComponent, fallbackProps } from '../components.ts';
 
 /**
  * Runs once, with valid props. Put `children` where they belong: they go on streaming there.
- * A string that is returned becomes text.
+ * A string that is returned becomes text. `signal` fires when the component is removed.
  */
-export type DomComponent<Props = never> = (props: Props, children: DocumentFragment) => Node | string;
+export type DomComponent<Props = never> = (
+  props: Props,
+  children: DocumentFragment,
+  signal: AbortSignal,
+) => Node | string;
 
 export interface UiRendererOptions {
   /** Hears what a component or a fallback threw. By default the console does. */
@@ -19,7 +23,7 @@ export interface UiRenderer {
 }
 
 type Update = (content: UiNode['children']) => void;
-type Mounted = { node: UiNode; view: ChildNode; update?: Update };
+type Mounted = { node: UiNode; view: ChildNode; life: AbortController; update?: Update };
 
 /** The tree goes at the end of `container`. */
 export function createUiRenderer(
@@ -29,10 +33,17 @@ export function createUiRenderer(
 ): UiRenderer {
   const byName = componentsByName(components);
 
-  const attempt = (node: UiNode, make: () => Node | string | undefined): ChildNode | undefined => {
+  const attempt = (node: UiNode, component: unknown, props: unknown, content?: UiNode['children']) => {
+    const life = new AbortController();
+    const children = new DocumentFragment();
+    const update = slot(children);
+    life.signal.addEventListener('abort', () => update([]));
+    update(content);
     try {
-      return single(make() ?? '');
+      const view = single((component as DomComponent<unknown> | undefined)?.(props, children, life.signal) ?? '');
+      return { node, view, life, ...(content !== undefined && { update }) };
     } catch (error) {
+      life.abort();
       onError(error, node);
       return undefined;
     }
@@ -40,15 +51,10 @@ export function createUiRenderer(
 
   const mount = (node: UiNode): Mounted => {
     const exposed = byName.get(node.name);
-    if (exposed && node.status === 'ready') {
-      const children = new DocumentFragment();
-      const update = slot(children);
-      update(node.children);
-      const view = attempt(node, () => (exposed.component as DomComponent<unknown>)(node.props, children));
-      if (view) return { node, view, update };
-    }
-    const fallback = exposed?.fallback as ((props: FallbackProps) => Node | string) | undefined;
-    return { node, view: attempt(node, () => fallback?.(fallbackProps(node))) ?? new Text() };
+    return (
+      (node.status === 'ready' && attempt(node, exposed?.component, node.props, node.children)) ||
+      attempt(node, exposed?.fallback, fallbackProps(node)) || { node, view: new Text(), life: new AbortController() }
+    );
   };
 
   /** One text node both holds text children and marks the end of the others, so no wrapper is needed. */
@@ -58,7 +64,10 @@ export function createUiRenderer(
     return (content = []) => {
       const [text, nodes] = typeof content === 'string' ? [content, []] : ['', content];
       if (end.data !== text) end.data = text;
-      for (const { view } of mounted.splice(nodes.length)) view.remove();
+      for (const { view, life } of mounted.splice(nodes.length)) {
+        view.remove();
+        life.abort();
+      }
       nodes.forEach((node, index) => {
         const old = mounted[index];
         if (old?.node === node) return;
@@ -71,6 +80,7 @@ export function createUiRenderer(
         mounted[index] = next;
         if (old) old.view.replaceWith(next.view);
         else end.before(next.view);
+        old?.life.abort();
       });
     };
   };

@@ -1,0 +1,26 @@
+import { listCachedModels } from '../cache.ts';
+import { listModels } from '../capabilities.ts';
+import type { ModelOptions } from '../chat/types.ts';
+import { baseUrl } from '../runtime.ts';
+
+/**
+ * The bytes that loading would download: 0 if the model is on this device, and null if that is not known.
+ * Nothing is asked of the model's host, which hears of the user only after consent.
+ */
+export async function downloadSize(source: string, options: ModelOptions['loadOptions']): Promise<number | null> {
+  let name = source;
+  let bytes: number | null = null;
+  if (!/\/|\.gguf/i.test(source)) {
+    const { automatic, catalogue } = await listModels(options);
+    const ways = source === 'auto' ? automatic : catalogue.filter(({ model }) => same(model, source));
+    const way = ways.find(({ reason }) => !reason);
+    if (way?.engine === 'chrome') return 0;
+    name = way?.model ?? name;
+    bytes = way?.downloadBytes ?? null;
+  }
+  const url = new URL(name, baseUrl()).href;
+  const cached = await listCachedModels();
+  return cached.some(({ model }) => same(model, name) || model === url) ? 0 : bytes;
+}
+
+const same = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
