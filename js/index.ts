@@ -1,7 +1,9 @@
 export { TabsideError } from '../worker/errors.ts';
 export * from './cache.ts';
 export * from './capabilities.ts';
+export * from './chat/index.ts';
 export { type ComponentOptions, type ExposedComponent, exposeComponent } from './components.ts';
+export * from './engine-api/index.ts';
 export type { Generation } from './generation.ts';
 export { type LoadOptions, type LoadProgress, loadLanguageModel, type ModelSource } from './load.ts';
 export { audioToWav, type MediaOptions, type MediaPart, type ResolvedMedia } from './media.ts';

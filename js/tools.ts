@@ -1,4 +1,5 @@
 import type { Json } from '../worker/protocol.ts';
+import type { ChatTool } from './chat/types.ts';
 import type { Infer, Schema } from './schema.ts';
 import type { ToolMessage } from './types.ts';
 
@@ -21,7 +22,7 @@ export interface Tool<S extends Schema = Schema> {
 }
 
 /** Gives `execute` the argument type of `inputSchema`. The tool's name is its key in `tools`. */
-export function defineTool<S extends Schema>(tool: Tool<S>): Tool<S> {
+export function defineTool<S extends Schema>(tool: ChatTool<S>): ChatTool<S> {
   return tool;
 }
 

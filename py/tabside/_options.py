@@ -33,6 +33,7 @@ class Options:
     tool_error_behavior: str = "continue"
     max_concurrent_tools: int = 1
     structured_output: Output | None = None
+    components: tuple[Component, ...] = ()
     media: MediaPolicy | None = None
     spell: Spell = str
 
@@ -123,7 +124,8 @@ def read_options(given: Any, spell: Spell = str) -> Options:
     if "components" in options:
         require("structured_output" not in options, "Give '{}' or '{}', not both.", "components", "structured_output")
         require(options["components"], "'{}' needs at least one component.", "components")
-        schema = compile_schema(ui_schema(options.pop("components")), "components")
+        options["components"] = tuple(options["components"])
+        schema = compile_schema(ui_schema(options["components"]), "components")
         options["structured_output"] = Output(schema, is_ui=True)
 
     if "media" in options:
