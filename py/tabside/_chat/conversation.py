@@ -1,11 +1,7 @@
 """What can happen to a chat's messages: a reply, a retry, preparation and restoring.
 
 Whoever shows the chat holds its messages, hands them over for one operation, and applies the patches that come
-back. Nothing is kept here in between, so losing Python loses no history. Patches are those of `_schema.partial`,
-with paths that start at the list of messages, and two more:
-
-    ("convert", path, value)     set the value that one of the application's validators gave
-    ("set", ("length",), count)  keep the first `count` messages
+back. Nothing is kept here in between, so losing Python loses no history.
 """
 
 from __future__ import annotations
