@@ -9,7 +9,7 @@ import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
 import { takeForced } from '../shared/forced.ts';
 import { END, type Matcher } from '../shared/xgrammar.ts';
-import { guessRepeat, guessValue } from './drafts.ts';
+import { endsNearKey, guessRepeat, guessValues } from './drafts.ts';
 import { likeliest, Sampler } from './sampler.ts';
 import type { Prompt, Sequence } from './sequence.ts';
 import type { Vocabulary } from './vocabulary.ts';
@@ -155,15 +155,21 @@ export class Reply {
 
   async #guess(): Promise<number[]> {
     const matcher = this.#matcher;
-    const value = matcher && guessValue(this.#prompt.text, this.#text);
-    const text = value ?? guessRepeat(this.#prompt.text + this.#text);
-    if (!matcher) return text ? this.#encode(text) : [];
+    const repeat = () => guessRepeat(this.#prompt.text + this.#text);
+    if (!matcher) return this.#encode(repeat());
+    // The model would have written a word that is one token in one go, so a phrase that changes the last token is out.
+    const last = this.#tokens.at(-1) as number;
+    const keepsLast = (rest: string) => this.#encode(new TextDecoder().decode(this.#bytes(last)) + rest)[0] === last;
+    const value = [...guessValues(this.#prompt.text, this.#text)].find(keepsLast);
+    const text = value ?? (endsNearKey(this.#text) ? '' : repeat());
     // A value is guessed together with its end and the text that its end forces, up to the next real choice.
     for (const ending of value === undefined ? [''] : ['"', ',', '']) {
       if (!matcher.accept(text + ending)) continue;
       const forced = await takeForced(matcher);
+      const space = (await forcesSpaceAndNumber(matcher)) ? this.#encode(' ') : [];
       matcher.undo(encoder.encode(text + ending + forced.text).length);
-      return this.#encode(forced.complete || !forced.text ? text : text + ending + forced.text);
+      if (forced.complete || !(forced.text || space.length)) return this.#encode(text);
+      return [...this.#encode(text + ending + forced.text), ...space];
     }
     return [];
   }
@@ -181,4 +187,13 @@ export class Reply {
   #encode(text: string): number[] {
     return this.#decoder.vocabulary.continuation(text, this.#request.keepTokens);
   }
+}
+
+/** A space is never forced, as it may start a word's token. Before a digit, most tokenizers make it one of its own. */
+async function forcesSpaceAndNumber(matcher: Matcher): Promise<boolean> {
+  if (String.fromCharCode(...(await matcher.next())) !== ' ') return false;
+  matcher.accept(' ');
+  const next = String.fromCharCode(...(await matcher.next()));
+  matcher.undo(1);
+  return /^-?\d+$/.test(next);
 }

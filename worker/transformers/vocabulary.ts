@@ -52,7 +52,7 @@ export class Vocabulary {
 
   /** Tokens whose bytes are exactly those of `text`, for the middle of a reply. */
   continuation(text: string, keep: readonly string[] = []): number[] {
-    const ids = this.encode(text);
+    const ids = text ? this.encode(text) : [];
     const wanted = key(encoder.encode(text));
     if (ids.map((id) => key(this.bytes(id, keep))).join('') === wanted) return ids;
     // The tokenizer added a space, normalised the text or saw a control token in it.
