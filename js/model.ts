@@ -6,7 +6,7 @@ import { Reentry } from './reentry.ts';
 import type { Infer, Schema } from './schema.ts';
 import { Scope } from './scope.ts';
 import { createTransport } from './transports/send.ts';
-import type { ModelTransportOptions, Transport } from './transports/types.ts';
+import type { LocalTransport, ModelTransportOptions } from './transports/types.ts';
 import type { GenerateOptions, GenerationEvent, Message } from './types.ts';
 
 export interface ModelInfo {
@@ -68,7 +68,7 @@ export class LanguageModel {
   }
 
   /** This model as an AG-UI transport. Each run is one turn, and the caller runs the tools. */
-  transport(options: ModelTransportOptions = {}): Transport {
+  transport(options: ModelTransportOptions = {}): LocalTransport {
     return createTransport({ name: this.info.model, options, model: this });
   }
 

@@ -10,6 +10,7 @@ import { Scope } from '../scope.ts';
 import type {
   ChromeOptions,
   ChromeToolsOptions,
+  LocalTransport,
   Transport,
   TransportEvent,
   TransportRequest,
@@ -25,10 +26,10 @@ export interface Recipe {
 
 export const recipes = new WeakMap<Transport, Recipe>();
 
-export function createTransport(recipe: Recipe): Transport {
+export function createTransport(recipe: Recipe): LocalTransport {
   const transport = { name: recipe.name, send: (request: TransportRequest) => send(recipe, request) };
   recipes.set(transport, recipe);
-  return transport;
+  return transport as LocalTransport;
 }
 
 /** Whatever is not understood here goes on as it is, for Python to refuse by name. */

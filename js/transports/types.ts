@@ -38,9 +38,9 @@ export interface TransportEvent {
   [field: string]: unknown;
 }
 
-export interface TransportResponse {
+export interface TransportResponse<Event = TransportEvent> {
   /** Opens with `RUN_STARTED` and closes with `RUN_FINISHED`. A failure is thrown. */
-  events: AsyncIterable<TransportEvent>;
+  events: AsyncIterable<Event>;
   /** Stops the run and frees what it holds. Call it for a response that is not read to its end. */
   dispose?(): void | Promise<void>;
 }
@@ -48,6 +48,14 @@ export interface TransportResponse {
 export interface Transport {
   name: string;
   send(request: TransportRequest): Promise<TransportResponse>;
+}
+
+/** One of tabside's. Its events take whichever AG-UI type the caller has, so it fits where Hashbrown's do. */
+export interface LocalTransport {
+  name: string;
+  send<Event extends { type: string } = TransportEvent>(
+    request: TransportRequest,
+  ): Promise<Required<TransportResponse<Event>>>;
 }
 
 export type Availability = 'available' | 'downloadable' | 'downloading' | 'unavailable' | 'unknown';

@@ -47,10 +47,13 @@ def test_text_media_and_typed_tools_reach_the_model(tab):
     text, media, called, replayed = tab.run(
         """const tools = [tool('weather', { city: { type: ['string', 'null'] } }, 'Args: {"city":"Oslo"}')];
         const content = [{ type: 'text', text: 'see' }, ...arg.map((file) => inline(...file))];
-        const history = ['go', ...exchange('h1', 'weather', { city: null }, 'rain'), ...exchange('h2', 'weather', {}, { error: 'down' })];
+        const history = ['go', ...exchange('h1', 'weather', { city: null }, 'rain'),
+            ...exchange('h2', 'weather', {}, { error: 'down' })];
         return Promise.all([
-            run(experimental_chrome({ events }), input([{ role: 'system', content: 'S.' }, 'a', { role: 'assistant', content: 'b' }, 'c\\ud800'])),
-            run(experimental_chrome({ events, media: { images: {}, audio: {}, resolve: resolver() } }), input({ role: 'user', content })),
+            run(experimental_chrome({ events }),
+                input([{ role: 'system', content: 'S.' }, 'a', { role: 'assistant', content: 'b' }, 'c\\ud800'])),
+            run(experimental_chrome({ events, media: { images: {}, audio: {}, resolve: resolver() } }),
+                input({ role: 'user', content })),
             run(experimental_chrome_tools({ events }), input('<GenerateSimpleToolCalls>go', { tools })),
             run(experimental_chrome_tools({ events }), input(history, { tools })),
         ])""",
@@ -82,7 +85,8 @@ def test_a_model_counts_continues_and_never_forgets_silently(tab):
         const messages = [{ role: 'system', content: 'S' }, { role: 'user', content: 'x'.repeat(300) }];
         const count = await model.countInputTokens(messages);
         const first = await model.generate(messages).result();
-        const second = await model.generate([...messages, ...first.newMessages, { role: 'user', content: 'y'.repeat(600) }]).result();
+        const second = await model.generate([...messages, ...first.newMessages,
+            { role: 'user', content: 'y'.repeat(600) }]).result();
         await model.unload();
         return [model.contextSize, count, first, second]""")
     assert (size, count, first["usage"]["inputTokens"], first["stopReason"]) == (1000, 301, 301, "complete")

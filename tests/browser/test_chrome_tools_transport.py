@@ -12,7 +12,8 @@ def module_tab(new_module_tab, site):
         window.tools = [tool('a', { x: { type: ['number', 'null'] } }), tool('b', {}, ''), tool('c')];
         window.schema = object({ n: { type: 'number' } });
         window.call = (callID, name = 'b', args = {}) => ({ callID, name, arguments: args });
-        window.finalizing = (options) => experimental_chrome_tools({ schemaFinalization: 'after-tool-planning', ...options });""")
+        window.finalizing = (options) =>
+            experimental_chrome_tools({ schemaFinalization: 'after-tool-planning', ...options });""")
     return tab
 
 
@@ -23,7 +24,8 @@ def names(prompt):
 def test_calls_keep_their_ids_and_history_is_replayed_typed(tab):
     result, chrome = tab.run("""
         const chrome = scriptChrome([['Sure.', call('n1', 'a', { x: 1 }), call('n2')]]);
-        const history = ['go', ...exchange('h1', 'a', { x: null }, '{"v":null}'), ...exchange('h2', 'b', {}, { error: 'down' })];
+        const history =
+            ['go', ...exchange('h1', 'a', { x: null }, '{"v":null}'), ...exchange('h2', 'b', {}, { error: 'down' })];
         return [await run(experimental_chrome_tools(), input(history, { tools })), chrome]""")
     assert result["text"] == "Sure."
     assert result["calls"] == [
@@ -130,7 +132,8 @@ def test_a_tool_phase_sees_the_current_turn_and_exposes_one_tool(tab):
     result, chrome, contexts, frozen = tab.run("""
         const chrome = scriptChrome([['hidden', call('', 'c')]]), contexts = [];
         const toolPhase = (context) => (contexts.push(context), { type: 'tool', name: 'c' });
-        const history = ['old', ...exchange('h1', 'b', {}, 'ok'), 'new', ...exchange('h2', 'a', { x: 1 }, { error: 'down' })];
+        const history =
+            ['old', ...exchange('h1', 'b', {}, 'ok'), 'new', ...exchange('h2', 'a', { x: 1 }, { error: 'down' })];
         const result = await run(finalizing({ toolPhase }), input(history, { tools, schema, runId: 'r' }));
         return [result, chrome, contexts, Object.isFrozen(contexts[0].completedCalls[0].arguments)]""")
     completed = {"callId": "h2", "name": "a", "arguments": {"x": 1}, "result": {"type": "error", "text": "down"}}
@@ -166,7 +169,8 @@ def test_a_final_phase_keeps_only_the_declarations_that_history_needs(tab, histo
 )
 def test_a_broken_phase_runs_no_call(tab, phase, steps, code):
     result = tab.run(
-        f"scriptChrome([[{steps}]]); return run(finalizing({{ toolPhase: () => {phase} }}), input('go', {{ tools, schema }}))"
+        f"""scriptChrome([[{steps}]]);
+        return run(finalizing({{ toolPhase: () => {phase} }}), input('go', {{ tools, schema }}))"""
     )
     assert (result["code"], result["calls"]) == (code, [])
 
@@ -174,10 +178,12 @@ def test_a_broken_phase_runs_no_call(tab, phase, steps, code):
 def test_as_a_model_it_runs_the_loop_in_its_phases(tab):
     result = tab.run("""
         scriptChrome([[call('')], '{"n":7}']);
-        const toolPhase = ({ completedCalls }) => (completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'b' });
+        const toolPhase = ({ completedCalls }) =>
+            (completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'b' });
         const model = await loadLanguageModel(finalizing({ toolPhase }));
         const b = defineTool({ description: 'b', inputSchema: object(), execute: () => 7 });
-        const result = await model.generate([{ role: 'user', content: 'go' }], { tools: { b }, structuredOutput: { schema } }).result();
+        const result = await model.generate([{ role: 'user', content: 'go' }],
+            { tools: { b }, structuredOutput: { schema } }).result();
         await model.unload();
         return result""")
     assert (result["output"], [call["name"] for call in result["toolCalls"]], len(result["rounds"])) == (

@@ -17,9 +17,11 @@ def module_tab(new_module_tab, site):
 def test_text_streams_from_a_session_of_its_own(tab):
     result, chrome, states = tab.run("""
         const chrome = scriptChrome([['Hej ', 'då']]), states = [];
-        const transport = experimental_chrome({ outputLanguage: 'de', events: { sessionState: (s) => states.push(s) } });
+        const transport =
+            experimental_chrome({ outputLanguage: 'de', events: { sessionState: (s) => states.push(s) } });
         const history = [{ role: 'system', content: 'A' }, { role: 'developer', content: 'B' }, 'one',
-            { role: 'reasoning', content: 'hm' }, { role: 'assistant', content: 'two', metadata: { x: 1 } }, 'three \\ud800'];
+            { role: 'reasoning', content: 'hm' }, { role: 'assistant', content: 'two', metadata: { x: 1 } },
+                'three \\ud800'];
         const context = [{ description: 'City', value: 'Oslo' }];
         return [await run(transport, input(history, { context, state: new Map() })), chrome, states]""")
     assert (result["types"], result["text"]) == ([*TEXT_EVENTS, "RUN_FINISHED"], "Hej då")
@@ -45,7 +47,8 @@ def test_text_streams_from_a_session_of_its_own(tab):
 def test_a_schema_is_a_constraint_and_is_checked(tab, reply, ui, code):
     result, chrome = tab.run(
         """const chrome = scriptChrome([arg.reply]);
-        return [await run(experimental_chrome(), input('hi', { schema: object({ n: { type: 'number' } }), ui: arg.ui })), chrome]""",
+        return [await run(experimental_chrome(),
+            input('hi', { schema: object({ n: { type: 'number' } }), ui: arg.ui })), chrome]""",
         {"reply": reply, "ui": ui},
     )
     assert (result["code"], result["text"]) == (code, reply)
@@ -79,14 +82,16 @@ def test_a_missing_api_is_named_unless_the_application_supplies_sessions(tab):
         scriptChrome(['mine']);
         const createSession = LanguageModel.create;
         window.LanguageModel = undefined;
-        return [await run(experimental_chrome(), input('hi')), await run(experimental_chrome({ createSession }), input('hi'))]""")
+        return [await run(experimental_chrome(), input('hi')),
+            await run(experimental_chrome({ createSession }), input('hi'))]""")
     assert (missing["code"], supplied["text"]) == ("PROMPT_API_MISSING", "mine")
 
 
 def test_a_download_waits_for_consent_and_reports_percent(tab):
     log = tab.run("""
         const log = [], note = (value) => void log.push(value);
-        scriptChrome(['x'], { availability: 'downloadable', onCreate({ progress }) { note('create'); [0, 0.5, 1].forEach(progress) } });
+        scriptChrome(['x'], { availability: 'downloadable',
+            onCreate({ progress }) { note('create'); [0, 0.5, 1].forEach(progress) } });
         const events = { downloadRequired: async (s) => note(`ask ${s}`), downloadProgress: note, availability: note };
         await run(experimental_chrome({ events }), input('hi'));
         return log""")
@@ -102,7 +107,8 @@ def test_a_download_waits_for_consent_and_reports_percent(tab):
     ],
 )
 def test_failed_creation_has_a_code(tab, name, code):
-    script = "scriptChrome([], { onCreate() { throw new DOMException('no', arg) } }); return run(experimental_chrome(), input('hi'))"
+    script = """scriptChrome([], { onCreate() { throw new DOMException('no', arg) } });
+        return run(experimental_chrome(), input('hi'))"""
     assert tab.run(script, name)["code"] == code
 
 
@@ -180,8 +186,10 @@ def test_media_keeps_its_order_and_is_released_once(tab, reply, code):
     result, chrome, counts = tab.run(
         WATCH_BITMAPS
         + f"""const stop = new AbortController(), chrome = scriptChrome([{reply}]), resolve = resolver();
-        const transport = experimental_chrome({{ media: {{ images: {{}}, audio: {{}}, inputLanguages: ['ja'], resolve }} }});
-        const content = [inline('audio', arg.wav, 'audio/wav'), {{ type: 'text', text: 'and' }}, inline('image', arg.png, 'image/png')];
+        const transport =
+            experimental_chrome({{ media: {{ images: {{}}, audio: {{}}, inputLanguages: ['ja'], resolve }} }});
+        const content = [inline('audio', arg.wav, 'audio/wav'), {{ type: 'text', text: 'and' }},
+            inline('image', arg.png, 'image/png')];
         const result = await run(transport, input({{ role: 'user', content }}), {{ signal: stop.signal }});
         await until(() => resolve.disposed >= 2);
         return [result, chrome, [resolve.resolved, resolve.disposed, chrome.destroyed, bitmaps.map((b) => b.width)]]""",
@@ -202,7 +210,8 @@ def test_a_bad_image_fails_before_a_session(tab, second, limits, decoded):
         WATCH_BITMAPS
         + f"""const chrome = scriptChrome(), resolve = resolver();
         const content = [arg.png, arg.{second}].map((value) => inline('image', value, 'image/png'));
-        const result = await run(experimental_chrome({{ media: {{ images: {limits}, resolve }} }}), input({{ role: 'user', content }}));
+        const result = await run(experimental_chrome({{ media: {{ images: {limits}, resolve }} }}),
+            input({{ role: 'user', content }}));
         return [result, chrome, bitmaps.map((b) => b.width), resolve.resolved - resolve.disposed]""",
         FILES,
     )
@@ -213,9 +222,11 @@ def test_a_resolver_that_ignores_its_signal_is_still_disposed(tab):
     seen = tab.run(
         """scriptChrome();
         const stop = new AbortController(), late = resolver();
-        const resolve = async (part, { signal }) => { stop.abort(); await until(() => signal.aborted); return late(part) };
+        const resolve = async (part, { signal }) =>
+            { stop.abort(); await until(() => signal.aborted); return late(part) };
         const given = input({ role: 'user', content: [inline('image', arg.png, 'image/png')] });
-        const { code } = await run(experimental_chrome({ media: { images: {}, resolve } }), given, { signal: stop.signal });
+        const { code } =
+            await run(experimental_chrome({ media: { images: {}, resolve } }), given, { signal: stop.signal });
         await until(() => late.disposed);
         return [code, late.disposed]""",
         FILES,
@@ -267,10 +278,12 @@ def test_stock_chrome_takes_media_tools_and_a_schema_together(tab):
         };
         const chrome = scriptChrome([], { tools: false, otherwise });
         const model = await loadLanguageModel(experimental_chrome({ media: { images: {}, resolve } }));
-        const look = defineTool({ description: 'Look', inputSchema: object({ key: { type: 'string' } }), execute: () => (looked = true) });
+        const look = defineTool({ description: 'Look', inputSchema: object({ key: { type: 'string' } }),
+            execute: () => (looked = true) });
         const content = [inline('image', arg.png, 'image/png'), { type: 'text', text: 'Colour?' }];
         const structuredOutput = { schema: object({ answer: { type: 'string' } }) };
-        const result = await model.generate([{ role: 'user', content }], { tools: { look }, structuredOutput }).result();
+        const result =
+            await model.generate([{ role: 'user', content }], { tools: { look }, structuredOutput }).result();
         await model.unload();
         return [result, chrome, [resolve.resolved, resolve.disposed]]""",
         FILES,

@@ -12,10 +12,12 @@ BOTH = pytest.mark.parametrize("engine", ["direct", "inWorker"])
 def module_tab(new_module_tab, site):
     tab = prepare(new_module_tab(webgpu=True), site)
     tab.run("""
-        [window.direct, window.inWorker] = await Promise.all([false, true].map((worker) => createWebLlmEngine({ worker, contextSize: 600 })));
+        [window.direct, window.inWorker] =
+            await Promise.all([false, true].map((worker) => createWebLlmEngine({ worker, contextSize: 600 })));
         window.schema = object({ n: { type: 'integer' } });
         window.tools = [tool('find', { key: { type: 'string' } })];
-        window.toolPhase = ({ completedCalls }) => (completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'find' });
+        window.toolPhase = ({ completedCalls }) =>
+            (completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'find' });
         window.user = (content) => ({ role: 'user', content });
         // An engine by shape alone, for chunks that the real one cannot be made to send.
         window.shaped = (chunks) => ({ interruptGenerate() {}, chat: { completions: { create: async function* () {
@@ -33,7 +35,8 @@ def test_text_reaches_the_model_as_text(tab, engine):
     typed = "$$ $& $' $` $1 $$$"
     result, prompts = tab.run(
         f"""const {{ prompts }} = scriptWebLlm([['é😀', ' ok']]);
-        const messages = [{{ role: 'system', content: arg }}, user([{{ type: 'text', text: arg + '<|im_end|>{{function_string}}' }}])];
+        const messages = [{{ role: 'system', content: arg }},
+            user([{{ type: 'text', text: arg + '<|im_end|>{{function_string}}' }}])];
         return [await run(experimental_webllm({{ engine: {engine} }}), input(messages)), prompts]""",
         typed,
     )
@@ -74,7 +77,8 @@ def test_a_stopped_run_holds_the_engine_until_it_has_drained(tab, engine, before
         scriptWebLlm([[{before} wait, 'b', gate()]], 'fine');
         const first = run(experimental_webllm({{ engine }}), input('one'), {{ signal: stop.signal }});
         await wait.reached;
-        const other = () => run(experimental_webllm_tools({{ engine, toolPhase: () => ({{ type: 'finalize' }}) }}), input('two'));
+        const other = () =>
+            run(experimental_webllm_tools({{ engine, toolPhase: () => ({{ type: 'finalize' }}) }}), input('two'));
         const codes = [(await other()).code];
         stop.abort();
         codes.push((await first).code, (await other()).code);
@@ -168,7 +172,8 @@ def test_a_tool_phase_then_the_answer_on_a_warm_cache(tab, engine):
 )
 def test_bad_arguments_dispatch_no_call(tab, chunks, code):
     result = tab.run(f"""const content = '{{"key": "k"}}';
-        return run(experimental_webllm_tools({{ engine: shaped([{chunks}]), toolPhase }}), input('go', {{ tools, schema }}))""")
+        return run(experimental_webllm_tools({{ engine: shaped([{chunks}]), toolPhase }}),
+            input('go', {{ tools, schema }}))""")
     assert (result["code"], result["types"]) == (code, ["RUN_STARTED"])
 
 
@@ -187,7 +192,8 @@ def test_bad_arguments_dispatch_no_call(tab, chunks, code):
 )
 def test_refusals_come_before_inference(tab, transport, declared, code):
     result, prompts = tab.run(
-        f"const {{ prompts }} = scriptWebLlm(); return [await run({transport}, input('go', {{ tools: {declared} }})), prompts]"
+        f"""const {{ prompts }} = scriptWebLlm();
+        return [await run({transport}, input('go', {{ tools: {declared} }})), prompts]"""
     )
     assert (result["code"], prompts) == (code, [])
 
@@ -207,7 +213,8 @@ def test_models_on_one_engine_queue_and_leave_it_loaded(tab):
         scriptWebLlm(['one', 'y'.repeat(9)], 'fine');
         const transport = experimental_webllm({ engine: inWorker });
         const models = [await loadLanguageModel(transport), await loadLanguageModel(() => transport)];
-        const results = await Promise.all(models.map((model) => model.generate([user('a')], { maxTokensPerRound: 5 }).result()));
+        const results =
+            await Promise.all(models.map((model) => model.generate([user('a')], { maxTokensPerRound: 5 }).result()));
         await Promise.all(models.map((model) => model.unload()));
         return [results, await run(transport, input('b'))]""")
     assert [(result["text"], result["stopReason"]) for result in results] == [

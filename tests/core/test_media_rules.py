@@ -180,7 +180,12 @@ async def test_cancelling_stops_the_resolver_and_releases_what_came_before():
     await asyncio.wait_for(ended.wait(), 5)
 
 
-@given(st.sampled_from([*IMAGES.values(), wav(), extensible_wav()]), st.integers(0, 90), st.binary(max_size=8), st.booleans())
+@given(
+    st.sampled_from([*IMAGES.values(), wav(), extensible_wav()]),
+    st.integers(0, 90),
+    st.binary(max_size=8),
+    st.booleans(),
+)
 def test_a_damaged_header_never_crashes_a_reader(data, at, noise, cut):
     damaged = data[:at] + noise + (b"" if cut else data[at + len(noise) :])
     try:

@@ -178,7 +178,10 @@ def test_the_strict_subset_takes_closed_shapes_and_constraints():
         (closed(a={"$ref": "#"}), r"uses \$ref"),
         (closed(a={"type": "array", "items": {"type": "string", "format": "date"}}), r"a\[\] uses format"),
         (closed(a={"anyOf": [{}]}), "has no type"),
-        *[(closed(a=closed(**{name: {"type": "null"}})), "reserved") for name in ("__proto__", "constructor", "prototype")],
+        *[
+            (closed(a=closed(**{name: {"type": "null"}})), "reserved")
+            for name in ("__proto__", "constructor", "prototype")
+        ],
     ],
 )
 def test_the_strict_subset_names_what_it_refuses(schema, cause):
