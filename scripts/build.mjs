@@ -12,10 +12,14 @@ const { bundle, declareTypes } = await import('./build/bundles.mjs');
 const { writeNotices } = await import('./build/notices.mjs');
 const { buildPython } = await import('./build/python.mjs');
 const { copyVendorFiles, listEngineFiles } = await import('./build/vendor.mjs');
+const { buildWheel } = await import('./wheel.mjs');
 
 const dist = join(root, 'dist');
 rmSync(dist, { recursive: true, force: true });
 const [bundles] = await Promise.all([bundle(dist), buildPython(dist), copyVendorFiles(dist)]);
 listEngineFiles(dist, bundles);
 writeNotices(dist, bundles);
-if (!fast) declareTypes(dist);
+if (!fast) {
+  declareTypes(dist);
+  buildWheel(dist);
+}
