@@ -23,6 +23,10 @@ export interface LoadOptions {
   contextSize?: number;
   numThreads?: number;
   sha256?: string;
+  /** The URL of the projector that lets a GGUF model take images or audio. */
+  mmproj?: string;
+  /** A Jinja template to use in place of the model's own. */
+  chatTemplate?: string;
   onProgress?: (progress: LoadProgress) => void;
   signal?: AbortSignal;
 }
@@ -45,8 +49,9 @@ export async function loadLanguageModel(source?: ModelSource, given: LoadOptions
       return new LanguageModel(await scope.call('transports.load', value, { signal, emit: onProgress }), scope);
     }
     const named = describeSource(source, scope);
-    const early = !signal?.aborted && earlySpec(named, options);
+    const early = signal?.aborted ? undefined : earlySpec(named, options);
     if (early) dropHeadStart = scope.host.engines.headStart(early);
+    if (early?.source) named.source = early.source;
     signal?.addEventListener('abort', dropHeadStart);
     const value = { ...named, options, baseUrl: baseUrl(), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
     const record = await scope.call<ModelRecord, LoadProgress>('model.load', value, { signal, emit: onProgress });
@@ -71,6 +76,7 @@ function describeSource(source: unknown, scope: Scope): { source?: string; file?
 function earlySpec({ source, file }: { source?: string; file?: number }, options: LoadOptions): EngineSpec | undefined {
   const { engine = 'auto', ...rest } = options;
   if (engine !== 'auto' && engine !== 'wllama') return;
+  if (rest.mmproj || rest.chatTemplate || rest.dtype || source?.includes('/blob/')) return;
   if (file) return { ...rest, bridge: 'engines/wllama', object: file };
   if (source && /\.gguf([?#]|$)/i.test(source) && URL.canParse(source, baseUrl())) {
     return { ...rest, bridge: 'engines/wllama', source: new URL(source, baseUrl()).href };

@@ -1,4 +1,5 @@
 import type { Host } from '../worker/host.ts';
+import type { Verdict } from './capabilities.ts';
 import { type Generation, startGeneration, type WireResult } from './generation.ts';
 import { toJson } from './json.ts';
 import { describeOptions, splitSignal } from './options.ts';
@@ -16,7 +17,7 @@ export interface ModelInfo {
   threads: number | null;
   contextSize: number | null;
   /** The candidates that automatic choice did not take, each with its reason. */
-  passedOver: Record<string, string>[];
+  passedOver: Verdict[];
 }
 
 /** A model as Python hands it over. */

@@ -267,6 +267,19 @@ def test_a_model_continues_or_clones_only_what_a_session_holds(tab):
     assert (len(chrome["sessions"]) - chrome["clones"], chrome["destroyed"]) == (3, len(chrome["sessions"]))
 
 
+def test_prepare_reads_the_history_ahead_of_the_question(tab):
+    prepared, chrome = tab.run("""
+        const chrome = scriptChrome(['a']), model = await loadLanguageModel(experimental_chrome());
+        const system = { role: 'system', content: 'S' };
+        await model.prepare([system]);
+        const prepared = chrome.sessions.at(-1).initialPrompts;
+        await model.generate([system, { role: 'user', content: '1' }]).result();
+        await model.unload();
+        return [prepared, chrome]""")
+    assert prepared == [{"role": "system", "content": "S"}]
+    assert (len(chrome["sessions"]), chrome["clones"], chrome["destroyed"]) == (3, 1, 3)
+
+
 def test_stock_chrome_takes_media_tools_and_a_schema_together(tab):
     result, chrome, counts = tab.run(
         """const resolve = resolver();

@@ -208,6 +208,18 @@ def test_a_rejected_grammar_is_never_sent_again(tab):
     assert (codes, sent) == (["INVALID_SCHEMA"] * 2, 1)
 
 
+def test_seeds_are_spread_over_the_range_that_webllm_takes(tab):
+    seeds = tab.run("""
+        const engine = shaped([[{}, 'stop']]), { create } = engine.chat.completions, seeds = [];
+        engine.chat.completions.create = (request) => (seeds.push(request.seed), create());
+        const model = await loadLanguageModel(experimental_webllm({ engine }));
+        for (const seed of [0, 1, 2, 2 ** 32 - 1, 1]) await model.generate([user('a')], { seed }).result();
+        await model.unload();
+        return seeds""")
+    assert all(2**20 < seed < 2**31 - 1 for seed in seeds)
+    assert (len(set(seeds)), seeds[1]) == (4, seeds[4])
+
+
 def test_models_on_one_engine_queue_and_leave_it_loaded(tab):
     results, after = tab.run("""
         scriptWebLlm(['one', 'y'.repeat(9)], 'fine');

@@ -173,10 +173,11 @@ class WarmChromeEngine(ChromeEngine):
         return engine
 
     async def prepare(self, request: Request, signal: Signal) -> None:
-        # If the history does not fit, the generation that follows says so.
-        if not media_kinds(request.messages):
+        history = _split(request.messages)[0]
+        if not (media_kinds(request.messages) or (self._latest and self._latest.holds(history))):
+            # If the history does not fit, the generation that follows says so.
             with suppress(TabsideError):
-                await self._hold(self._options(request), _split(request.messages)[0], signal)
+                await self._hold(self._options(request), history, signal)
 
     async def release(self) -> None:
         self._release_bitmaps()

@@ -146,7 +146,8 @@ async def _open(
     signal: Signal,
 ) -> AsyncIterator[Engine]:
     if transform:
-        settings = replace(settings, custom=await signal.race(settled(transform(run.given))))
+        # Wrapped if empty, so that it is refused as a prompt rather than taken for none.
+        settings = replace(settings, custom=await signal.race(settled(transform(run.given))) or {"messages": None})
     engine = ChromeEngine(port, settings, on_created)
     try:
         yield engine
