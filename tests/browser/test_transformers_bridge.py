@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from tests.support import ROOT
 from tests.support.tab import ScriptError
 from tests.support.tiny_model import HEADS, KV_HEADS, LAYERS
-from tests.support.tiny_onnx import write_tiny_onnx, write_tiny_onnx_with
+from tests.support.tiny_onnx import write_awkward_onnx, write_tiny_onnx, write_tiny_onnx_with
 
 STRING = r'"\"" [a-z ]{1,6} "\""'
 PERSON = rf'root ::= "{{\"name\":" {STRING} ",\"age\":" [1-9] [0-9]? ",\"city\":" {STRING} "}}"'
@@ -220,6 +220,36 @@ def test_cancelling_stops_a_prefill_and_a_reply(tab):
     assert resumed["reason"] == "length"
     assert resumed["cachedTokens"] < resumed["inputTokens"] / 2
     assert reply["reason"] == "cancelled"
+
+
+def test_another_kind_of_tokenizer_graph_and_cache(tab, files):
+    write_awkward_onnx(files / "onnx-awkward")
+    request = {"grammar": 'root ::= "the é" [ab] " x" [0-9]{3}'}
+    first, extended, branched = tab.run(
+        """return once({ source: '/files/onnx-awkward/' }, async (m) => [
+          await m.ask('Go', arg),
+          await m.prepare('Go').then(() => m.ask('Go', { prefix: 'ab', maxTokens: 1 })),
+          await m.ask('Go', arg),
+        ]);""",
+        request,
+    )
+    usual = ask(tab, "Go", **request)
+    assert (first["chunks"], first["outputTokens"]) == (usual["chunks"], usual["outputTokens"])
+    assert extended["cachedTokens"] == first["inputTokens"]
+    assert (branched["cachedTokens"], branched["text"]) == (0, first["text"])
+
+
+def test_top_p_is_a_share_of_the_probability_before_temperature(tab):
+    (best, likelihood), (second, _) = ask(tab, "Share", prefix="a", topTokens=2, maxTokens=0)["topTokens"]
+    draws = """
+        const seen = new Set();
+        for (let seed = 0; seed < 60; seed++) {
+          const sampling = { temperature: 100, topP: arg, seed };
+          seen.add((await model.ask('Share', { prefix: 'a', maxTokens: 1, sampling })).text);
+        }
+        return [...seen].sort();"""
+    assert tab.run(draws, np.exp(likelihood) - 1e-4) == [best]
+    assert tab.run(draws, np.exp(likelihood) + 1e-4) == sorted([best, second])
 
 
 def test_webgpu_agrees_with_wasm_and_is_not_picked_when_emulated(tab):

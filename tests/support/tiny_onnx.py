@@ -56,6 +56,28 @@ def write_tiny_onnx(folder, **options):
     return folder
 
 
+def write_awkward_onnx(folder):
+    """Unlike the usual one, it has a SentencePiece tokenizer, logits for every position, and recurrent state."""
+    write_tiny_onnx(folder)
+    path = folder / "onnx/model.onnx"
+    model = onnx.load(path, load_external_data=False)
+    (keep,) = [value for value in model.graph.input if value.name == "num_logits_to_keep"]
+    model.graph.initializer.append(numpy_helper.from_array(np.array(0, np.int64), keep.name))
+    model.graph.input.remove(keep)
+    model.graph.node.append(onnx.helper.make_node("Identity", ["inputs_embeds"], ["present_conv.0"]))
+    model.graph.output.append(onnx.helper.make_tensor_value_info("present_conv.0", onnx.TensorProto.FLOAT, None))
+    path.write_bytes(model.SerializeToString())
+
+    letters = [chr(byte) if 32 < byte < 127 else "▁" if byte == 32 else f"<0x{byte:02X}>" for byte in range(256)]
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    tokenizer["model"]["vocab"] = {text: i for i, text in enumerate([*CONTROL, *letters, "th", "the", "in", "er"])}
+    tokenizer["model"]["byte_fallback"] = True
+    tokenizer["pre_tokenizer"] = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first"}
+    tokenizer["decoder"] = {"type": "ByteFallback"}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    return folder
+
+
 def write_tiny_onnx_with(sense, folder):
     """A model that takes an "image" or "audio" part."""
     write_tiny_onnx(folder, chat_template=MEDIA_TEMPLATE)

@@ -44,14 +44,16 @@ export class Sampler {
   pick(logits: Float32Array): number {
     let best = 0;
     for (let id = 1; id < logits.length; id++) if ((logits[id] as number) > (logits[best] as number)) best = id;
-    if (!this.#settings.temperature) return best;
-    const floor = (logits[best] as number) - this.#reach();
-    return (
-      this.#draw(
-        logits,
-        ranked(logits, (id) => (logits[id] as number) >= floor),
-      ) ?? best
-    );
+    const { temperature, topK, topP = 1 } = this.#settings;
+    if (!temperature) return best;
+    // A low temperature leaves few tokens worth sorting. The rest still count towards the total that `topP` is part of.
+    const top = logits[best] as number;
+    const floor = top - (topK && topP < 1 ? this.#reach() : NEGLIGIBLE * temperature);
+    let rest = 0;
+    if (!topK && topP < 1)
+      for (const logit of logits) if (logit < floor && logit > top - NEGLIGIBLE) rest += Math.exp(logit - top);
+    const candidates = ranked(logits, (id) => (logits[id] as number) >= floor);
+    return this.#draw(logits, candidates, rest) ?? best;
   }
 
   /** `mayFit` is a cheap test that every allowed token passes. Undefined if nothing is allowed. */
@@ -74,12 +76,12 @@ export class Sampler {
     return NEGLIGIBLE * Math.max(1, this.#settings.temperature ?? 0);
   }
 
-  /** `candidates` are best first. */
-  #draw(logits: Float32Array, candidates: number[]): number | undefined {
+  /** `candidates` are best first. `rest` is the summed odds of other tokens against the best. */
+  #draw(logits: Float32Array, candidates: number[], rest = 0): number | undefined {
     const { temperature = 1, topK, topP = 1, minP = 0 } = this.#settings;
     const ids = topK && topK > 0 ? candidates.slice(0, topK) : candidates;
     const odds = ids.map((id) => Math.exp((logits[id] as number) - (logits[ids[0] as number] as number)));
-    const nucleus = topP < 1 ? odds.slice(0, indexAt(odds, topP) + 1) : odds;
+    const nucleus = topP < 1 ? odds.slice(0, indexAt([...odds, rest], topP) + 1) : odds;
     const weights = nucleus.filter((odd) => odd >= minP).map((odd) => odd ** (1 / temperature));
     return ids[indexAt(weights, this.#random())];
   }
