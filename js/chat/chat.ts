@@ -254,8 +254,9 @@ function userMessage(given: unknown): UserMessage {
   if (role !== 'user' || !usable || Object.keys(unknown).length) {
     throw new TabsideError('INVALID_MESSAGE', "Send text, a list of parts, or { role: 'user', content }.");
   }
-  const stamp = { id: Math.random().toString(36).slice(2), createdAt: new Date().toISOString() };
-  return { ...stamp, role, status: 'sent', content: toJson(content, 'content') as UserContent };
+  const id = Math.random().toString(36).slice(2);
+  const createdAt = new Date().toISOString();
+  return { id, role, createdAt, status: 'sent', content: toJson(content, 'content') as UserContent };
 }
 
 /** Text that is not JSON is handed back as it is, for its owner to keep. */

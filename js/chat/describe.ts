@@ -14,6 +14,8 @@ export function describeChat(given: ChatOptions, scope: Scope, runTool?: RunTool
     const pair = model && transport ? "'model' or 'transport'" : "'schema' or 'structuredOutput'";
     throw new TabsideError('INVALID_OPTION', `Give ${pair}, not both.`);
   }
+  if (typeof (listed ?? {}) !== 'object')
+    throw new TabsideError('INVALID_OPTION', "'tools' must be an object or a list.");
   const tools: Record<string, ChatTool> = Object.create(null);
   const gates: Record<string, Json> = Object.create(null);
   for (const [name, entry] of Object.entries(listed ?? {})) {

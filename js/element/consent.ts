@@ -1,24 +1,24 @@
 import { listCachedModels } from '../cache.ts';
-import { listModels } from '../capabilities.ts';
-import type { ModelOptions } from '../chat/types.ts';
-import { baseUrl } from '../runtime.ts';
+import type { listModels, ModelListing } from '../capabilities.ts';
+
+export type ListModels = typeof listModels;
 
 /**
  * The bytes that loading would download: 0 if the model is on this device, and null if that is not known.
  * Nothing is asked of the model's host, which hears of the user only after consent.
  */
-export async function downloadSize(source: string, options: ModelOptions['loadOptions']): Promise<number | null> {
+export async function downloadSize(source: string, list: () => Promise<ModelListing>): Promise<number | null> {
   let name = source;
   let bytes: number | null = null;
   if (!/\/|\.gguf/i.test(source)) {
-    const { automatic, catalogue } = await listModels(options);
+    const { automatic, catalogue } = await list();
     const ways = source === 'auto' ? automatic : catalogue.filter(({ model }) => same(model, source));
     const way = ways.find(({ reason }) => !reason);
     if (way?.engine === 'chrome') return 0;
     name = way?.model ?? name;
     bytes = way?.downloadBytes ?? null;
   }
-  const url = new URL(name, baseUrl()).href;
+  const url = new URL(name, document.baseURI).href;
   const cached = await listCachedModels();
   return cached.some(({ model }) => same(model, name) || model === url) ? 0 : bytes;
 }

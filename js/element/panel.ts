@@ -1,6 +1,6 @@
-import { Chat } from '../chat/chat.ts';
-import type { ChatOptions, ChatState } from '../chat/types.ts';
-import { downloadSize } from './consent.ts';
+import type { Chat } from '../chat/chat.ts';
+import type { ChatState } from '../chat/types.ts';
+import { downloadSize, type ListModels } from './consent.ts';
 import { make, megabytes, say } from './dom.ts';
 import { MessageView } from './message.ts';
 import { STYLE } from './style.ts';
@@ -9,8 +9,8 @@ const STATUS = { idle: '', restoring: 'Restoring the chat…', loading: 'Loading
 
 /** The element's shadow tree, kept in step with its chat. */
 export class Panel {
-  readonly chat = new Chat({});
-  options: ChatOptions = {};
+  readonly #chat: Chat;
+  readonly #listModels: ListModels;
   readonly #host: HTMLElement;
   readonly #views: MessageView[] = [];
   /** The source that the user is asked about, and the last one that needs no more asking. */
@@ -22,7 +22,7 @@ export class Panel {
   readonly #progress = make('progress', 'progress', { ariaLabel: 'Model download', hidden: true });
   readonly #input = make('textarea', 'input', { ariaLabel: 'Message', rows: 1, dir: 'auto' });
   readonly #send = make('button', 'button primary send', {}, 'Send');
-  readonly #stop = this.#button('Stop', 'stop', () => this.chat.stop());
+  readonly #stop = this.#button('Stop', 'stop', () => this.#chat.stop());
   readonly #consent = this.#notice(
     'consent',
     this.#button('Download', 'primary', () => this.#allow(this.#asking, true)),
@@ -33,11 +33,14 @@ export class Panel {
   );
   readonly #approval = this.#notice(
     'approval',
-    this.#button('Deny', 'deny', () => this.#decide(this.chat.deny)),
-    this.#button('Allow', 'primary', () => this.#decide(this.chat.approve)),
+    this.#button('Deny', 'deny', () => this.#decide(this.#chat.deny)),
+    this.#button('Allow', 'primary', () => this.#decide(this.#chat.approve)),
   );
 
-  constructor(host: HTMLElement) {
+  /** This file is bundled apart, so whatever uses the page's one runtime is handed in. */
+  constructor(host: HTMLElement, chat: Chat, listModels: ListModels) {
+    this.#chat = chat;
+    this.#listModels = listModels;
     this.#host = host;
     const form = make('form', 'composer', {}, this.#input, this.#stop, this.#send);
     const root = host.attachShadow({ mode: 'open' });
@@ -50,7 +53,7 @@ export class Panel {
       const text = this.#input.value.trim();
       if (!text) return;
       this.#input.value = '';
-      void this.chat.send(text);
+      void this.#chat.send(text);
       this.#log.scrollTop = this.#log.scrollHeight;
     };
     this.#input.onkeydown = (event) => {
@@ -61,39 +64,30 @@ export class Panel {
     };
     // The model loads, and reads the system prompt, while the user types.
     this.#input.oninput = () => {
-      const { status, error } = this.chat.state;
-      if (!this.chat.model && status === 'idle' && !error) void this.chat.load();
+      const { status, error } = this.#chat.state;
+      if (!this.#chat.model && status === 'idle' && !error) void this.#chat.load();
     };
-    this.chat.subscribe((state) => {
-      this.#render(state);
-      host.dispatchEvent(new CustomEvent('tabside-change', { detail: state }));
-    });
+    chat.subscribe((state) => this.#render(state));
   }
 
-  /** Starting waits a moment, so that attributes are read together and moving the element ends nothing. */
   refresh(): void {
-    const attribute = (name: string) => this.#host.getAttribute(name) || undefined;
-    const { chat, options } = this;
-    chat.options = {
-      model: options.transport ? undefined : (attribute('model') ?? 'auto'),
-      system: attribute('system'),
-      loadOptions: { engine: attribute('engine'), backend: attribute('backend') } as ChatOptions['loadOptions'],
-      ...options,
-    };
-    this.#input.placeholder = attribute('placeholder') ?? 'Write a message';
-    queueMicrotask(() => {
-      if (!this.#host.isConnected) return void chat.dispose();
-      const { model } = chat.options;
-      const remote = (typeof model === 'string' || model instanceof URL) && attribute('consent') !== 'given';
-      this.#ask(remote && `${model}` !== this.#allowed ? `${model}` : undefined);
-      chat.open();
-      this.#render(chat.state);
-    });
+    const host = this.#host;
+    if (!host.isConnected) {
+      void this.#chat.dispose();
+      return;
+    }
+    const { model } = this.#chat.options;
+    const remote = (typeof model === 'string' || model instanceof URL) && host.getAttribute('consent') !== 'given';
+    this.#input.placeholder = host.getAttribute('placeholder') ?? 'Write a message';
+    this.#ask(remote && `${model}` !== this.#allowed ? `${model}` : undefined);
+    this.#chat.open();
+    this.#render(this.#chat.state);
   }
 
   #ask(source: string | undefined): void {
     if (source === this.#asking) return;
     this.#asking = source;
+    this.#tell(this.#consent);
     if (!source) return;
     const explain = (bytes: number | null) => {
       if (source !== this.#asking) return;
@@ -102,22 +96,24 @@ export class Panel {
       this.#tell(this.#consent, `This chat runs on your device. It first needs to download a model, ${size}.`);
     };
     // If the size cannot be found, loading will say why.
-    void downloadSize(source, this.chat.options.loadOptions).then(explain, () => explain(null));
+    void downloadSize(source, () => this.#listModels(this.#chat.options.loadOptions)).then(explain, () =>
+      explain(null),
+    );
   }
 
   #allow(source: string | undefined, load = false): void {
     this.#allowed = source;
-    this.#asking = undefined;
-    this.#render(this.chat.state);
-    if (load) void this.chat.load();
+    this.#ask(undefined);
+    this.#render(this.#chat.state);
+    if (load) void this.#chat.load();
   }
 
   #retry(): void {
-    void (this.chat.state.messages.length ? this.chat.retry() : this.chat.load());
+    void (this.#chat.state.messages.length ? this.#chat.retry() : this.#chat.load());
   }
 
   #decide(decide: (callId: string) => void): void {
-    const [call] = this.chat.state.approvals;
+    const [call] = this.#chat.state.approvals;
     if (call) decide(call.id);
   }
 
@@ -130,7 +126,7 @@ export class Panel {
       const view = this.#views[index] ?? new MessageView(message, index, this.#host);
       if (index === this.#views.length) log.append(view.element);
       this.#views[index] = view;
-      view.show(message, this.chat.options.components);
+      view.show(message, this.#chat.options.components);
     });
 
     const { loadedBytes, totalBytes, fraction, phase } = progress ?? {};
@@ -144,7 +140,6 @@ export class Panel {
     else this.#progress.removeAttribute('value');
     this.#tell(this.#approval, call && `Allow ${call.name} with ${JSON.stringify(call.arguments)}?`);
     this.#tell(this.#error, error?.message);
-    if (!this.#asking) this.#tell(this.#consent);
     this.#input.disabled = this.#send.disabled = !!this.#asking;
     this.#stop.hidden = status === 'idle';
     if (following) log.scrollTop = log.scrollHeight;

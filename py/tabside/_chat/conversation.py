@@ -7,7 +7,7 @@ back. Nothing is kept here in between, so losing Python loses no history.
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,7 +18,7 @@ from .._messages import Message, new_call_id, new_message
 from .._model import Model
 from .._options import Options
 from .._results import GenerationResult, GenerationWarning, StopReason, Usage
-from .._schema import Component, PartialParser
+from .._schema import PartialParser
 from .._signal import Interrupted, Signal
 from .._tools import Rejected, parse_value, validate
 from .approval import Ask, Gate, guard
@@ -36,7 +36,6 @@ _ENDINGS = {"cancelled": "stopped", "max_tokens": "truncated", "context_limit": 
 class Setup:
     options: Options
     system: str = ""
-    components: Sequence[Component] = ()
     props_checks: Mapping[str, PropsCheck] = field(default_factory=dict)
     gates: Mapping[str, Gate] = field(default_factory=dict)
     ask: Ask | None = None
@@ -58,7 +57,8 @@ class Conversation:
         self._records = records
         self._system = setup.system
         self._output = setup.options.structured_output
-        self._kit = Kit(setup.components, setup.props_checks) if setup.components else None
+        components = setup.options.components
+        self._kit = Kit(components, setup.props_checks) if components else None
         tools = [
             guard(tool, setup.gates.get(tool.name, False), setup.ask, self._report) for tool in setup.options.tools
         ]

@@ -16,6 +16,7 @@ from .records import Record
 
 def apply_chat_patches(messages: list[Record], patches: Iterable[Any]) -> list[Record]:
     """A new list, which shares all that did not change. For an edge in Python; the page has its own."""
-    for cuts, group in groupby(patches, lambda patch: patch[1] == ("length",)):
-        messages = messages[: min(cut[2] for cut in group)] if cuts else apply_patches(messages, group)
+    for cuts, run in groupby(patches, lambda patch: patch[1] == ("length",)):
+        group = list(run)
+        messages = messages[: group[-1][2]] if cuts else apply_patches(messages, group)
     return messages

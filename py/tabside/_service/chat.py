@@ -11,7 +11,7 @@ from .._options import NOTIFICATIONS
 from .._port.casing import camel, to_js
 from .._port.peer import Context
 from . import Service
-from .options import _components, page_options
+from .options import page_options
 
 
 def _conversation(service: Service, value: Any, context: Context) -> Conversation:
@@ -20,11 +20,9 @@ def _conversation(service: Service, value: Any, context: Context) -> Conversatio
         if name in given:
             raise TabsideError("UNKNOWN_OPTION", f"A chat takes no '{name}'. Subscribe to it instead.")
     system = read_record({"system": given.pop("system", None)}, {"system": TEXT}).get("system", "")
-    kit = given.get("components")
     setup = Setup(
         page_options(service, given),
         system,
-        _components(kit) if kit else (),
         {name: service.function(check) for name, check in value["propsChecks"].items()},
         {name: service.function(gate) for name, gate in value["gates"].items()},
         service.function(value["ask"]),
