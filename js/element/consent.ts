@@ -3,6 +3,9 @@ import type { listModels, ModelListing } from '../capabilities.ts';
 
 export type ListModels = typeof listModels;
 
+/** Only saves starting Python for what cannot be in the catalogue. */
+const ADDRESS = /^\.*\/|:|\.gguf/i;
+
 /**
  * The bytes that loading would download: 0 if the model is on this device, and null if that is not known.
  * Nothing is asked of the model's host, which hears of the user only after consent.
@@ -10,9 +13,12 @@ export type ListModels = typeof listModels;
 export async function downloadSize(source: string, list: () => Promise<ModelListing>): Promise<number | null> {
   let name = source;
   let bytes: number | null = null;
-  if (!/\/|\.gguf/i.test(source)) {
+  if (!ADDRESS.test(source)) {
     const { automatic, catalogue } = await list();
-    const ways = source === 'auto' ? automatic : catalogue.filter(({ model }) => same(model, source));
+    const ways =
+      source === 'auto'
+        ? automatic
+        : catalogue.filter(({ model }) => same(model, source) || same(model.split('/')[1], source));
     const way = ways.find(({ reason }) => !reason);
     if (way?.engine === 'chrome') return 0;
     name = way?.model ?? name;
@@ -23,4 +29,4 @@ export async function downloadSize(source: string, list: () => Promise<ModelList
   return cached.some(({ model }) => same(model, name) || model === url) ? 0 : bytes;
 }
 
-const same = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();
+const same = (one: string | undefined, other: string) => one?.toLowerCase() === other.toLowerCase();

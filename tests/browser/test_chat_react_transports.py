@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.media_files import FILES
+from tests.support.media_files import encoded, image
 from tests.support.scripted_engines import prepare
 
 APP = """
@@ -12,11 +12,12 @@ import { createRoot } from 'react-dom/client';
 import { useChat, useStructuredChat, useTool } from 'tabside/react';
 
 function App({ transport, schema, content }) {
-  const tools = [useTool({ name: 'stock', description: 'Counts the stock.', handler: async () => ({ n: 41 }), deps: [] })];
+  const tools = [useTool({ name: 'stock', description: 'Counts.', handler: async () => ({ n: 41 }), deps: [] })];
   const options = { transport: transport(), system: 'Answer.' };
   const chat = schema ? useStructuredChat({ ...options, tools, schema }) : useChat(options);
   const send = () => chat.sendMessage({ role: 'user', content });
-  return <button onClick={send}>{chat.error?.code ?? JSON.stringify(chat.lastAssistantMessage?.content) ?? 'Ask'}</button>;
+  const answer = JSON.stringify(chat.lastAssistantMessage?.content);
+  return <button onClick={send}>{chat.error?.code ?? answer ?? 'Ask'}</button>;
 }
 
 export function mount(props) {
@@ -57,8 +58,8 @@ def test_an_image_is_resolved_and_a_damaged_one_is_an_error(tab):
         const content = [{ type: 'text', text: 'Colour?' }, inline('image', arg, 'image/png')];
         mount({ transport: () => experimental_chrome({ media: { images: {}, resolve: resolver() } }), content });
     """
-    tab.run(script, FILES["png"])
+    tab.run(script, encoded(image()))
     ask(tab, '"Red"')
     assert "bitmap" in tab.run("return JSON.stringify(chrome_.prompts)")
-    tab.run(script, FILES["damaged"])
+    tab.run(script, encoded(image()[:40]))
     ask(tab, "INVALID_MEDIA")
