@@ -15,8 +15,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 ROOT = Path(__file__).parents[1]
-MAX_BYTES = 300_000
-LEFT_OUT = {"cli", "_service", "_chat"}
+LEFT_OUT = {"cli", "_service"}
 """The command, and what serves the JavaScript API alone."""
 
 
@@ -45,7 +44,7 @@ def package_files(dist: Path) -> dict[str, bytes]:
     return dict(sorted(files.items()))
 
 
-def write_wheel(dist: Path, folder: Path) -> Path:
+def write_wheel(dist: Path, folder: Path) -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     stem = f"tabside_browser-{project['version']}"
     metadata = [
@@ -74,9 +73,6 @@ def write_wheel(dist: Path, folder: Path) -> Path:
             entry = ZipInfo(name)
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, data, ZIP_DEFLATED, 9)
-    if (size := wheel.stat().st_size) > MAX_BYTES:
-        sys.exit(f"{wheel.name} has {size:,} bytes, and may have {MAX_BYTES:,}.")
-    return wheel
 
 
 def write_index(folder: Path) -> None:

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.support import DIST
+from tests.support import DIST, scripted_engines
 from tests.support.answer import ANSWER, QUESTION
 from tests.support.tab import ScriptError
-from tests.support.user_python import UserPython
+from tests.support.user_python import UserPython, ask_example
 
 ASK = f"(await model.generate({QUESTION!r}, temperature=0, max_tokens_per_round=8)).text"
 
@@ -268,3 +268,42 @@ def test_without_stack_switching_or_eval_the_async_api_works_and_sync_says_why(n
     assert python.run(f"model = await tabside.load_language_model(arg); {ASK}", tiny_url) == answer
     with pytest.raises(ScriptError, match=r"lacks JavaScript Promise Integration.*await tabside\.load_language_model"):
         python.run("tabside.sync.load_language_model(arg)", tiny_url)
+
+
+def test_chrome_is_reached_from_the_page_and_missed_in_a_worker(on_page, homes):
+    scripted_engines.install(on_page.tab.page.context)
+    on_page.tab.run("(await import('/scripted/chrome-script.js')).scriptChrome(['From Chrome', 'Again'])")
+    code = """
+        run = {"threadId": "t", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "Hi"}], "tools": []}
+        events = [event async for event in tabside.experimental_chrome(output_language="en").send(run)]
+        async with await tabside.load_language_model(engine="chrome") as model:
+            text = (await model.generate("Hi")).text
+        report = await tabside.detect_chrome_tools_capabilities([tabside.define_tool("clock")])
+        "".join(event.get("delta", "") for event in events), text, report["adapter"]["supported"]
+    """
+    assert on_page.run(code) == ["From Chrome", "Again", True]
+    on_page.tab.run("delete window.LanguageModel")
+    with pytest.raises(ScriptError) as caught:
+        homes("worker").run(code)
+    assert caught.value.code in ("PROMPT_API_MISSING", "PLATFORM_UNSUPPORTED")
+
+
+def test_an_applications_webllm_engine_outlives_the_transport_that_named_it(on_page):
+    scripted_engines.install(on_page.tab.page.context)
+    on_page.tab.run("""
+        const { scriptWebLlm, createWebLlmEngine } = await import('/scripted/webllm-script.js');
+        scriptWebLlm(['From WebLLM']);
+        window.engine = await createWebLlmEngine();""")
+    text = on_page.run("""
+        import gc, js
+        async with await tabside.load_language_model(tabside.experimental_webllm(engine=js.engine)) as model:
+            gc.collect()
+            text = (await model.generate("Hi")).text
+        text
+    """)
+    assert text == "From WebLLM"
+
+
+def test_the_pyscript_example_calls_its_tool(new_tab, tiny_gguf, tmp_path):
+    shown = ask_example(new_tab(), tiny_gguf, tmp_path, 60)
+    assert shown["calls"].startswith("count_stock(**{'fruit': '") and shown["status"].startswith("Stopped"), shown

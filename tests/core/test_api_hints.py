@@ -83,7 +83,7 @@ CASES = [
     (tuple[int, str], '[1, "a"]', (1, "a")),
     (tuple[float, ...], "[1]", (1.0,)),
     (frozenset[int], "[1]", frozenset({1})),
-    (NewType("Stamp", datetime), '"2020-01-02t03:04:05z"', datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)),
+    (NewType("Stamp", datetime), '"2020-01-02T03:04:05Z"', datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)),
     (Leaf | None, "null", None),
     (Tree, '{"children": [{"children": [{"name": "a", "weight": 2}]}]}', Tree([Tree([Leaf("a", 2.0)])])),
     (Scaled, '{"size": 2, "factor": 3}', Scaled(6, 1)),

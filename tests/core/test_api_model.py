@@ -112,7 +112,7 @@ async def test_a_cancel_event_gives_the_work_so_far(kind):
 @pytest.mark.parametrize(
     ("options", "code", "cause"),
     [
-        ({"max_tokens": 3}, "UNKNOWN_OPTION", "max_tokens_per_round"),
+        ({"max_tokens": 3}, "UNKNOWN_OPTION", "max_tokens"),
         ({"temprature": None}, "UNKNOWN_OPTION", "temperature"),
         ({"on_text": asyncio.sleep}, "INVALID_OPTION", "plain function"),
         ({"cancel_event": True}, "INVALID_OPTION", "threading.Event"),
@@ -134,6 +134,7 @@ async def test_a_traceback_holds_the_users_frames_alone():
     with pytest.raises(tabside.GenerationError) as caught:
         await model.generate("Go", tools=[divide], tool_error_behavior="stop")
     text = "".join(traceback.format_exception(caught.value))
+    assert "tabside.GenerationError: The tool 'divide' failed" in text
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
     assert text.count('File "') == text.count(f'File "{__file__}"') == 2, text
 

@@ -16,6 +16,9 @@ import json
 import textwrap
 
 from scripts.wheel import fetch_pinned
+from tabside.cli.models import find_model
+from tabside.cli.serve import add_playground
+from tabside.cli.server import Server
 
 from . import DIST, ROOT
 from .tab import ScriptError
@@ -98,3 +101,17 @@ class UserPython:
         wheels = fetch_pinned(ROOT / "tests/support/pydantic-wheels.txt")
         urls = [self._site.mount(f"/pydantic/{wheel.name}", wheel) for wheel in wheels]
         self.run("await micropip.install(arg, deps=False)", urls)
+
+
+def ask_example(tab, model, models_folder, timeout):
+    """Asks the question of web/python/, served as `npm start` serves it. Gives the texts that the page then shows."""
+    page, asked = tab.page, []
+    server = Server()
+    add_playground(server, models_folder, find_model(str(model), models_folder))
+    with server:
+        page.context.on("request", lambda request: asked.append(request.url))
+        page.goto(f"{server.url}/python/")
+        page.get_by_role("button", name="Ask").click(timeout=60_000)
+        page.wait_for_function("!ask.disabled && !/Ready/.test(document.all.status.textContent)", timeout=timeout * 1000)
+    assert all(url.removeprefix("blob:").startswith(server.url) for url in asked), asked
+    return {name: page.inner_text(f"#{name}") for name in ("status", "calls", "answer")}

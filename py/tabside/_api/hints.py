@@ -63,8 +63,8 @@ _SCALARS: dict[Any, Shape] = {
     float: Shape({"type": "number"}, _to_float),
     Decimal: Shape({"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$"}, Decimal),
     date: _formatted("date", date.fromisoformat),
-    time: _formatted("time", lambda text: time.fromisoformat(text.upper())),
-    datetime: _formatted("date-time", lambda text: datetime.fromisoformat(text.upper())),
+    time: _formatted("time", time.fromisoformat),
+    datetime: _formatted("date-time", datetime.fromisoformat),
     UUID: _formatted("uuid", UUID),
 }
 _COLLECTIONS: dict[Any, Convert] = {

@@ -92,10 +92,10 @@ class Call:
 
 
 def read_call(messages: Messages, given: Mapping[str, Any]) -> Call:
-    options = {name: value for name, value in given.items() if value is not None}
+    options = dict(given)
     cancel_event = read_cancel_event(options.pop("cancel_event", None))
     core = read_options(_built(options))
-    listeners = {name[3:]: read_listener(name, options[name]) for name in NOTIFICATIONS if name in options}
+    listeners = {name[3:]: read_listener(name, options[name]) for name in NOTIFICATIONS if options.get(name) is not None}
     return Call(_messages(messages), core, listeners, cancel_event)
 
 

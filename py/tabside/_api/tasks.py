@@ -98,6 +98,7 @@ class _Readable(AbstractContextManager[None]):
 
 
 readable = _Readable()
+TabsideError.__module__ = GenerationError.__module__ = "tabside"  # the names that a traceback prints
 
 
 def _trim(error: BaseException) -> None:
