@@ -1,10 +1,13 @@
 """The wheel in stock Pyodide, installed by micropip, on a page and in a worker."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from tests.support import DIST, scripted_engines
 from tests.support.answer import ANSWER, QUESTION
 from tests.support.tab import ScriptError
+from tests.support.tiny_onnx import write_tiny_onnx
 from tests.support.user_python import UserPython, ask_example
 
 ASK = f"(await model.generate({QUESTION!r}, temperature=0, max_tokens_per_round=8)).text"
@@ -38,6 +41,24 @@ def on_page(homes, new_module_tab):
 def answer(new_module_tab, tiny_url):
     """What the JavaScript API says."""
     return new_module_tab().run(ANSWER, tiny_url)
+
+
+@contextmanager
+def cdn(python):
+    """Within the block tabside has its default assets, and the CDN is answered here. Gives the paths asked for."""
+    asked = []
+
+    def serve(route):
+        asked.append(route.request.url.removeprefix("https://cdn.jsdelivr.net/npm/"))
+        headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+        route.fulfill(path=DIST / "vendor" / asked[-1], headers=headers)
+
+    python.run("tabside.configure(assets_url='')")
+    try:
+        with python.tab.page.context.route("https://cdn.jsdelivr.net/npm/**", serve):
+            yield asked
+    finally:
+        python.run("tabside.configure(assets_url='/dist')")
 
 
 def test_the_wheel_is_small_and_pure():
@@ -135,26 +156,8 @@ def test_a_model_loads_from_a_path_and_a_dropped_one_is_closed(on_page, tiny_url
 
 
 def test_the_default_assets_are_the_pinned_builds_on_a_cdn(on_page, tiny_url, answer):
-    asked = []
-
-    def cdn(route):
-        asked.append(route.request.url.removeprefix("https://cdn.jsdelivr.net/npm/"))
-        headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
-        route.fulfill(path=DIST / "vendor" / asked[-1], headers=headers)
-
-    with on_page.tab.page.context.route("https://cdn.jsdelivr.net/npm/**", cdn):
-        text = on_page.run(
-            f"""
-            tabside.configure(assets_url="")
-            try:
-                async with await tabside.load_language_model(arg) as model:
-                    text = {ASK}
-            finally:
-                tabside.configure(assets_url="/dist")
-            text
-            """,
-            tiny_url,
-        )
+    with cdn(on_page) as asked:
+        text = on_page.run(f"async with await tabside.load_language_model(arg) as model: text = {ASK}\ntext", tiny_url)
     assert text == answer
     assert asked and all(path.startswith("@wllama/wllama@") for path in asked)
 
@@ -307,3 +310,18 @@ def test_an_applications_webllm_engine_outlives_the_transport_that_named_it(on_p
 def test_the_pyscript_example_calls_its_tool(new_tab, tiny_gguf, tmp_path):
     shown = ask_example(new_tab(), tiny_gguf, tmp_path, 60)
     assert shown["calls"].startswith("count_stock(**{'fruit': '") and shown["status"].startswith("Stopped"), shown
+
+
+def test_the_engine_api_runs_transformers_js_from_a_cdn(homes, site):
+    python = homes("worker")
+    write_tiny_onnx(site.folder / "python-onnx")
+    with cdn(python) as asked:
+        kinds, state = python.run("""
+            preset = tabside.smollm2_360m | {"model": {"model_id": "/files/python-onnx/"}, "dtype": "fp32"}
+            async with tabside.create_engine(**preset) as engine:
+                events = engine.generate([{"role": "user", "text": "Hi"}], max_new_tokens=3)
+                kinds = [event.kind async for event in events]
+            kinds, engine.state
+        """)
+    assert (set(kinds[:-1]), kinds[-1], state) == ({"token"}, "usage", "disposed")
+    assert any(path.startswith("@huggingface/transformers@") for path in asked)
