@@ -1,7 +1,9 @@
 """The wllama bridge on real llama.cpp with a tiny random model, driven as the host drives it."""
 
+import io
 import json
 import re
+import wave
 
 import gguf
 import pytest
@@ -10,7 +12,7 @@ from tests.support import DIST
 from tests.support.faulty_server import Answer, FaultyServer
 from tests.support.tab import ScriptError
 from tests.support.tiny_model import write_tiny_gguf
-from tests.support.tiny_projector import write_tiny_projector
+from tests.support.tiny_projector import write_tiny_audio_projector, write_tiny_projector
 
 SETUP = """
 const { Peer, spawn } = await import(arg);
@@ -168,6 +170,25 @@ def test_images_reach_a_model_with_a_projector(tab, site, tiny_url, tmp_path):
     assert abs(red["topTokens"][0][1] - blue["topTokens"][0][1]) > 1e-3
     assert red["inputTokens"] == blue["inputTokens"] < two["inputTokens"]
     assert re.fullmatch(r"[a-c], and then: \d", bound["text"])
+
+
+def test_audio_reaches_a_model_with_a_projector(tab, site, tiny_url, tmp_path):
+    projector = site.write("audio.gguf", write_tiny_audio_projector(tmp_path / "p.gguf").read_bytes())
+    with wave.open(file := io.BytesIO(), "wb") as sound:
+        sound.setparams((1, 2, 16_000, 0, "NONE", ""))
+        sound.writeframes(bytes(range(256)) * 60)
+    body = f"""const blob = await (await fetch('{site.write("sound.wav", file.getvalue())}')).blob();
+    const text = [{{ type: 'audio', mimeType: 'audio/wav', blob }}, {{ type: 'text', text: '?' }}];
+    return [engine.info, await engine.stream({{ text, maxTokens: 2 }})]"""
+    spec = {"source": tiny_url, "settings": {"mmproj": projector}}
+    info, reply = with_engine(tab, spec, body)
+    assert ("audio" in info["capabilities"], reply["outputTokens"]) == (True, 2)
+    assert reply["inputTokens"] > 750
+
+
+def test_the_rest_of_a_grammar_is_no_larger_to_llama_cpp_than_the_whole(tab):
+    reply = stream(tab, grammar='root ::= [a-c] ": one, " [a-c] ("," [a-c]){0,1500} "."', maxTokens=30)
+    assert re.match("[a-c]: one, [a-c]", reply["text"])
 
 
 def test_a_split_model_is_the_same_model(tab, site, tiny_gguf, files):

@@ -1,15 +1,13 @@
 /** Runs a GGUF model on wllama, from a prompt that we render with the model's own chat template. */
-import type { LoadModelParams } from '@wllama/wllama/esm/index.js';
 import type { Bridge, Chunk, EngineInfo, Finish, LoadSpec, Part, Progress, Request, Sampling } from '../bridge.ts';
-import { DEFAULT_CONTEXT_SIZE } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
 import { decodeImage } from '../shared/decode-image.ts';
-import { probeGpu } from '../shared/device.ts';
 import { evict } from '../shared/store.ts';
 import { ChatTemplate } from '../shared/template.ts';
 import { getFiles, type Settings } from './files.ts';
-import { type Header, invalidModel, readHeader } from './gguf.ts';
+import { invalidModel, readHeader } from './gguf.ts';
+import { chooseContextSize, loadParams, usesGpu } from './params.ts';
 import { type Model, Reply, SAMPLING_NAMES } from './reply.ts';
 import { loadRuntime } from './runtime.ts';
 import { type Prompt, Server } from './server.ts';
@@ -49,7 +47,7 @@ export class WllamaBridge implements Bridge {
     this.#start = async (signal) => {
       const server = new Server(createWllama);
       this.#server = server;
-      await server.load(blobs, name, loadParams(spec, onGpu, contextSize, blobs), signal);
+      await server.load(blobs, name, loadParams(spec, header, blobs, onGpu), signal);
       this.#model = { server, contextSize, special, padToken };
       this.#template = new ChatTemplate(chatTemplate, { bosToken, eosToken, mediaMarker: server.mediaMarker });
       return server;
@@ -105,49 +103,6 @@ export class WllamaBridge implements Bridge {
     const media = await Promise.all(parts.filter((part) => part.type !== 'text').map(mediaBytes));
     return { text: text.startsWith(this.#addedBos) ? text.slice(this.#addedBos.length) : text, media };
   }
-}
-
-async function usesGpu({ backend = 'auto' }: LoadSpec): Promise<boolean> {
-  const gpu = backend === 'wasm' ? null : await probeGpu();
-  // Without stack switching, wllama reaches the GPU only through a build that it refuses on Firefox.
-  const usable = gpu?.shaderF16 && ('Suspending' in WebAssembly || !navigator.userAgent.includes('Firefox/'));
-  if (backend !== 'webgpu') return Boolean(usable && !gpu.software);
-  if (usable) return true;
-  throw new TabsideError(
-    'PLATFORM_UNSUPPORTED',
-    "wllama needs a WebGPU adapter with shader-f16. Use the backend 'auto'.",
-  );
-}
-
-function chooseContextSize({ contextSize }: LoadSpec, { trainedContext = Number.POSITIVE_INFINITY }: Header): number {
-  if (contextSize === undefined) return Math.min(DEFAULT_CONTEXT_SIZE, trainedContext);
-  if (contextSize <= trainedContext) return contextSize;
-  const message = `The context size is ${contextSize}, but this model reads at most ${trainedContext} tokens.`;
-  throw new TabsideError('INVALID_OPTION', message);
-}
-
-function loadParams(spec: LoadSpec, onGpu: boolean, contextSize: number, blobs: Blob[]): LoadModelParams {
-  const bytes = blobs.reduce((sum, blob) => sum + blob.size, 0);
-  // Logical cores beyond the physical ones only wait at barriers, but a small machine has none to spare.
-  const cores = navigator.hardwareConcurrency;
-  const threads = crossOriginIsolated ? (spec.numThreads ?? Math.min(cores, Math.max(2, cores >> 1), 8)) : 1;
-  // A cancel is noticed between batches, so a batch is about a second of work. An image must fit in one.
-  const cpuBatch = Math.min(128, Math.max(4, 2 ** Math.floor(Math.log2((threads * 3.5e9) / bytes))));
-  const batch = spec.settings?.mmproj ? 1024 : onGpu ? 256 : cpuBatch;
-  return {
-    n_ctx: contextSize,
-    n_threads: threads,
-    n_batch: batch,
-    n_ubatch: batch,
-    // One slot: what is reused is the prefix shared with an earlier prompt, and nothing is ever shifted out.
-    n_parallel: 1,
-    ctx_shift: false,
-    cache_idle_slots: false,
-    warmup: false,
-    // Never used, but llama.cpp refuses to start if it cannot analyse the model's own.
-    chat_template: 'chatml',
-    ...(!onGpu && { n_gpu_layers: 0, mmproj_offload: false, flash_attn: false }),
-  };
 }
 
 /** The browser decodes images, since llama.cpp reads neither WebP nor a photo's orientation. */

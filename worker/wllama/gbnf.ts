@@ -1,6 +1,9 @@
 /** Parses GBNF, so that position.ts can walk it. */
 
-/** `text` is the node as GBNF, and identifies it: no node has the text of one inside it. */
+/**
+ * `text` is the node as GBNF, and identifies it: no node has the text of one inside it. It adds no
+ * brackets to the source's, since llama.cpp counts them towards its limit on repetition.
+ */
 export type Node = { text: string } & (
   | { kind: 'character'; ranges: [number, number][]; negated: boolean }
   | { kind: 'rule' }
@@ -60,7 +63,10 @@ export function parseGrammar(gbnf: string): Grammar {
       return inner;
     }
     if (token === '.') return { kind: 'character', text: token, ranges: [], negated: true };
-    if (token.startsWith('"')) return group([(token.slice(1, -1).match(CHARACTER) ?? []).map(literal)]);
+    if (token.startsWith('"')) {
+      const characters = (token.slice(1, -1).match(CHARACTER) ?? []).map(literal);
+      return characters.length === 1 ? (characters[0] as Node) : { kind: 'choice', options: [characters], text: token };
+    }
     if (token.startsWith('[')) return characterClass(token);
     if (/^[\w-]+$/.test(token)) return { kind: 'rule', text: token };
     throw new SyntaxError(`Unexpected ${token} in a grammar.`);
@@ -76,7 +82,7 @@ export function parseGrammar(gbnf: string): Grammar {
 }
 
 export function repeat(item: Node, min: number, max: number): Node {
-  return { kind: 'repeat', item, min, max, text: `(${item.text}){${min},${Number.isFinite(max) ? max : ''}}` };
+  return { kind: 'repeat', item, min, max, text: `${item.text}{${min},${Number.isFinite(max) ? max : ''}}` };
 }
 
 function group(options: Node[][]): Node {

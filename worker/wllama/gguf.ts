@@ -15,6 +15,8 @@ export interface SpecialToken {
 export interface Header {
   chatTemplate: string | undefined;
   trainedContext: number | undefined;
+  /** How many numbers attention keeps for each token. NaN if the header does not say plainly. */
+  valuesPerToken: number;
   bosToken: string | undefined;
   eosToken: string | undefined;
   /** Tokens that the tokenizer finds in plain text, apart from runs of whitespace. */
@@ -55,9 +57,12 @@ function describe(metadata: Metadata, name: string): Header {
   }
   const types = (values.get('tokenizer.ggml.token_type') ?? []) as number[];
   const architecture = metadata.text(values.get('general.architecture'));
+  const size = (key: string) => Number(values.get(`${architecture}.${key}`));
+  const headSize = size('attention.key_length') || size('embedding_length') / size('attention.head_count');
   return {
     chatTemplate: metadata.text(values.get('tokenizer.chat_template')),
-    trainedContext: Number(values.get(`${architecture}.context_length`)) || undefined,
+    trainedContext: size('context_length') || undefined,
+    valuesPerToken: 2 * size('block_count') * size('attention.head_count_kv') * headSize,
     bosToken: metadata.text(tokens[Number(values.get('tokenizer.ggml.bos_token_id'))]),
     eosToken: metadata.text(tokens[Number(values.get('tokenizer.ggml.eos_token_id'))]),
     special: types.flatMap((type, id) => {
