@@ -95,6 +95,13 @@ def test_a_load_that_cannot_work_fails_before_fetching(tab, options, code):
     assert outcome == [code, "error", []]
 
 
+def test_the_memory_check_passes_where_there_is_enough(tab):
+    script = """
+        const own = make({ backend: 'webgpu', minGpuMemoryMb: 1, dtype: 'q4' });
+        return own.ensureReady().catch((error) => error.message);"""
+    assert "_q4.onnx" in tab.run(script)  # It went on to fetch weights, which this folder lacks.
+
+
 def test_the_parsers_take_any_stream_and_keep_the_last_event_last(tab):
     events, same = tab.run("""
         const usage = { kind: 'usage', promptTokens: 1, outputTokens: 2, decodeMs: 3 };

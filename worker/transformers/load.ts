@@ -45,7 +45,7 @@ export async function load(spec: LoadSpec, context: Context<Progress>): Promise<
     throw new TabsideError('INVALID_OPTION', "Transformers.js needs the URL of a model's folder.");
   if (dtype && !DTYPES.includes(dtype))
     throw new TabsideError('INVALID_OPTION', `dtype must be one of ${DTYPES.join(', ')}, not ${dtype}.`);
-  if (spec.sha256 && !spec.settings?.files) {
+  if (spec.sha256) {
     throw new TabsideError(
       'INVALID_OPTION',
       'A folder is checked by the hashes in its manifest, and this one has none for sha256 to pin.',

@@ -10,10 +10,10 @@ from urllib.parse import quote
 from .._checks import BOOLEAN, FUNCTION, RECORD, TEXT, Check, Spell, integer, number, read_record
 from .._errors import TabsideError
 from .._loading import LOAD_CHECKS
+from .._sources.options import HUB_URL
 from .._turn.splitters import Tags
 from .streams import THINKING_CHECKS
 
-HUB_URL = "https://huggingface.co/"
 _FLAGS = ("supports_tools", "supports_vision", "supports_audio", "supports_thinking")
 _CHECKS = {
     "model": RECORD,

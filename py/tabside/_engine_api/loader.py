@@ -30,7 +30,7 @@ async def load_preset(
         backend=config.backend,
         dtype=config.dtype,
     )
-    spec = (await resolve(port, options)).spec
+    spec = (await resolve(port, options, signal)).spec
     settings = {
         "contextWindow": config.capabilities["context_window"],
         "minGpuMemoryMb": config.min_gpu_memory_mb,
