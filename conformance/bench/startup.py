@@ -1,6 +1,7 @@
 """`preload()` against stock Pyodide importing asyncio and jsonschema, each in a new worker on a new page.
 
 Both get the same pinned files and a warm HTTP cache, and they take turns, so that noise falls on both alike.
+`preload()` imports the whole core, which leaves jsonschema until a schema is first used.
 Run alone with `python -m conformance.bench.startup`.
 """
 
