@@ -14,7 +14,7 @@ _UNSUPPORTED = {
     "chrome": ("dtype", "context_size", "sha256", "mmproj", "chat_template"),
     "webllm": ("dtype", "sha256", "mmproj", "chat_template"),
     "wllama": ("dtype",),
-    "transformers": ("mmproj", "chat_template"),
+    "transformers": ("mmproj",),
 }
 
 
