@@ -31,17 +31,19 @@ if (!existsSync(join(tools, 'complete'))) {
 buildAll();
 const release = join(root, 'release');
 const lock = join(release, 'pyodide-lock.json');
-const wheelsIn = (folder) => readdirSync(folder).filter((name) => name.endsWith('.whl'));
+const wheels = readdirSync(join(root, 'dist/wheels')).filter((name) => name.endsWith('.whl'));
 rmSync(release, { recursive: true, force: true });
 for (const name of ['pyodide.mjs', 'pyodide.asm.mjs', 'pyodide.asm.wasm', 'python_stdlib.zip']) {
   cpSync(join(stock, name), join(release, name));
 }
-for (const name of ['vendor', 'NOTICES.txt']) cpSync(join(root, 'dist', name), join(release, name), { recursive: true });
-for (const name of wheelsIn(join(root, 'dist/wheels'))) {
-  cpSync(join(root, 'dist/wheels', name), join(release, name));
-  if (name.endsWith('-none-any.whl')) run(tool('pyodide'), ['py-compile', '--silent', join(release, name)], aside);
-}
+for (const name of ['vendor', 'NOTICES.txt'])
+  cpSync(join(root, 'dist', name), join(release, name), { recursive: true });
+for (const name of wheels) cpSync(join(root, 'dist/wheels', name), join(release, name));
 writeFileSync(lock, JSON.stringify({ info, packages: {} }));
-const wheels = wheelsIn(release).map((name) => join(release, name));
-run(tool('pyodide'), ['lockfile', 'add-wheels', '--input', lock, '--output', lock, ...wheels], aside);
+// The lock tool refuses a bytecode wheel's tag, but the compiler updates a lock file that it finds.
+run(tool('pyodide'), ['lockfile', 'add-wheels', '--input', lock, '--output', lock, ...wheels], {
+  ...aside,
+  cwd: release,
+});
+run(tool('pyodide'), ['py-compile', '--silent', release], aside);
 console.log(release);

@@ -314,11 +314,11 @@ def test_the_pyscript_example_calls_its_tool(new_tab, tiny_gguf, tmp_path):
 
 def test_the_engine_api_runs_transformers_js_from_a_cdn(homes, site):
     python = homes("worker")
-    write_tiny_onnx(site.folder / "python-onnx")
+    write_tiny_onnx(site.folder / "python/tiny/resolve/main")
     with cdn(python) as asked:
         kinds, state = python.run("""
-            preset = tabside.smollm2_360m | {"model": {"model_id": "/files/python-onnx/"}, "dtype": "fp32"}
-            async with tabside.create_engine(**preset) as engine:
+            preset = tabside.smollm2_360m | {"model": {"model_id": "python/tiny"}, "dtype": "fp32"}
+            async with tabside.create_engine(**preset, weights_base_url="/files") as engine:
                 events = engine.generate([{"role": "user", "text": "Hi"}], max_new_tokens=3)
                 kinds = [event.kind async for event in events]
             kinds, engine.state

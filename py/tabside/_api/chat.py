@@ -48,7 +48,7 @@ class Chat:
         self.last_run: Run | None = None
         self._approve: Any = own.get("approve")
         self._on_change = read_listener("on_change", own.get("on_change", lambda _: None))
-        self._setup = Setup(core, own.get("system", ""), options.get("components") or (), gates=gates, ask=self._ask)
+        self._setup = Setup(core, own.get("system", ""), gates=gates, ask=self._ask)
         self._latest: Job[Any] | None = None
 
     async def send(self, content: str | Sequence[Mapping[str, Any]]) -> Record:
