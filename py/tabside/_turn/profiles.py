@@ -24,6 +24,8 @@ class Profile:
     """The model's own tool syntax. It is used where the bridge renders the chat template."""
     reserved: tuple[str, ...] = ()
     """Markers that mean something in a prompt although the tokenizer reads them as plain text."""
+    guided: bool = False
+    """Too small to choose tools or lay out components unaided. See `guided/`."""
     sampling: dict[str, float] = field(default_factory=dict)
     thinking_sampling: dict[str, float] = field(default_factory=dict)
 
@@ -37,7 +39,7 @@ _BY_TEMPLATE: tuple[tuple[str, dict[str, Any]], ...] = (
     ("</think>", {"thinking": THINK}),
     (r"<\|channel>thought", {"thinking": Tags("<|channel>thought", "<channel|>"), "strip": ("<turn|>",)}),
     ("<function-name>", {"envelope": QWEN_ENVELOPE, "reserved": ("<tool_response>", "</tool_response>")}),
-    ("named SmolLM", {"sampling": {"temperature": 0.2, "top_p": 0.9}}),
+    ("named SmolLM", {"guided": True, "sampling": {"temperature": 0.2, "top_p": 0.9}}),
 )
 _BY_NAME: tuple[tuple[str, dict[str, Any]], ...] = (
     (
@@ -49,7 +51,7 @@ _BY_NAME: tuple[tuple[str, dict[str, Any]], ...] = (
         },
     ),
     ("deepseek.r1", {"thinking": THINK, "sampling": {"temperature": 0.6, "top_p": 0.95}}),
-    ("smollm2", {"sampling": {"temperature": 0.2, "top_p": 0.9}}),
+    ("smollm2", {"guided": True, "sampling": {"temperature": 0.2, "top_p": 0.9}}),
 )
 
 

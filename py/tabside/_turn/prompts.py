@@ -1,4 +1,4 @@
-"""All that tabside itself says to a model."""
+"""What tabside itself says to a model. The guided route has its own wording, in `guided/`."""
 
 from __future__ import annotations
 
@@ -8,14 +8,19 @@ from .._engine.protocol import ChatMessage
 from .._json import to_text
 from .._tools import Choice, Output, Tool
 
+NEXT_TOOL = "Which tool do you need next? Give its name, or null if you can answer without one."
+WHICH_TOOL = "Which tool do you need next? Give its name."
+ANSWER = "Now answer."
+ANSWER_IN_JSON = "Answer in JSON."
+_CORRECTION = "That answer is not valid. "
+
 
 def replay(chat: list[ChatMessage]) -> list[ChatMessage]:
     """Tool history as plain assistant and user text, for a model that has no syntax of its own for it."""
     plain: list[ChatMessage] = []
     for message in chat:
         if message["role"] == "tool":
-            outcome = "failed" if message["is_error"] else "returned"
-            plain.append({"role": "user", "content": f"{message['name']} {outcome}: {message['content']}"})
+            tell(plain, result(message))
         elif "tool_calls" in message:
             calls = [f"{call['name']}({to_text(call['arguments'])})" for call in message["tool_calls"]]
             plain.append({"role": "assistant", "content": "\n".join(filter(None, [message["content"], *calls]))})
@@ -24,14 +29,32 @@ def replay(chat: list[ChatMessage]) -> list[ChatMessage]:
     return plain
 
 
-def instruct(chat: list[ChatMessage], instruction: str) -> list[ChatMessage]:
-    """Add a private instruction. Some templates insist that roles alternate, so it joins a last user message."""
-    last = chat[-1] if chat else None
-    if last is None or last["role"] != "user":
-        return [*chat, {"role": "user", "content": instruction}]
-    addition = "\n\n" + instruction
-    content = last["content"] + (addition if isinstance(last["content"], str) else [{"type": "text", "text": addition}])
-    return [*chat[:-1], {"role": "user", "content": content}]
+def tell(chat: list[ChatMessage], text: str, *, first: bool = False) -> None:
+    """Say something as the user. Some templates insist that roles alternate, so it joins a last user message."""
+    if not chat or chat[-1]["role"] != "user":
+        chat.append({"role": "user", "content": text})
+        return
+    content = chat[-1]["content"]
+    text = text + "\n\n" if first else "\n\n" + text
+    addition = text if isinstance(content, str) else [{"type": "text", "text": text}]
+    chat[-1] = {"role": "user", "content": addition + content if first else content + addition}
+
+
+def told(chat: list[ChatMessage], text: str) -> list[ChatMessage]:
+    chat = list(chat)
+    tell(chat, text)
+    return chat
+
+
+def with_system(chat: list[ChatMessage], *additions: str) -> list[ChatMessage]:
+    """What holds for the whole conversation goes first, where it is processed once."""
+    own = [message["content"] for message in chat[:1] if message["role"] == "system"]
+    system = "\n\n".join(filter(None, [*own, *additions]))
+    return [{"role": "system", "content": system}, *chat[len(own) :]] if system else chat
+
+
+def result(message: ChatMessage) -> str:
+    return f"{message['name']} {'failed' if message['is_error'] else 'returned'}: {message['content']}"
 
 
 def tool_list(tools: Sequence[Tool]) -> str:
@@ -54,4 +77,8 @@ def choice_instruction(choice: Choice) -> str:
 
 
 def correction(problem: str) -> str:
-    return f"That answer is not valid. {problem}\nAnswer again, with valid JSON only."
+    return f"{_CORRECTION}{problem}\nAnswer again, with valid JSON only."
+
+
+def is_correction(text: str) -> bool:
+    return text.startswith(_CORRECTION)

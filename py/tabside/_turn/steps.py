@@ -108,12 +108,14 @@ class Steps:
         top_tokens: int | None = None,
         max_tokens: int | None = None,
         show: bool = False,
+        translate: Callable[[str], str] = str,
         tools: Tools = None,
     ) -> Reply:
         """A reply of fixed form, greedy unless the caller set a temperature.
 
         `schema` is enforced in the best way that the engine has. `grammar`, `prefix` and `top_tokens` need their
-        capabilities; `prefix` is not defused. Reaching `max_tokens` is a normal end.
+        capabilities; `prefix` is not defused. Reaching `max_tokens` is a normal end. What is shown
+        passes through `translate`, piece by piece.
         """
         if schema and grammar is None and self.info.can("grammar"):
             grammar = schema.grammar
@@ -134,7 +136,7 @@ class Steps:
         def on_text(text: str) -> None:
             pieces.append(text)
             if show:
-                self._show(text)
+                self._show(translate(text))
 
         try:
             finish = await self._run(request, on_text)

@@ -1,0 +1,92 @@
+"""The conversation as a guided model reads it. A past reply follows the words that drew it, so prompts only grow."""
+
+from __future__ import annotations
+
+from ..._engine.protocol import ChatMessage
+from ..._json import to_text
+from ..._tools import Output, Rejected, Tool, parse_value
+from .. import prompts
+from ..request import TurnRequest
+from . import calls, layout, markup
+from .task import Done, Task, text_of
+
+JSON_FENCE = "```json\n"
+_ROLE = "You are a helpful assistant."
+
+
+class Dialogue:
+    def __init__(self, request: TurnRequest, history: list[ChatMessage]) -> None:
+        self.output = request.output
+        self.kit = markup.read_kit(self.output.schema) if self.output and self.output.is_ui else None
+        self.task = Task()
+        self.chat: list[ChatMessage] = []
+        self.system = "".join(message["content"] for message in history[:1] if message["role"] == "system")
+        self._tools = {tool.name: tool for tool in request.tools}
+        self._pending: dict[str, Done] = {}
+        rules = markup.describe(self.kit) if self.kit else _json_rules(self.output) if self.output else ""
+        for message in prompts.with_system(history, rules or ("" if self.system else _ROLE)):
+            self._replay(message)
+
+    def for_call(self, tool: Tool) -> list[ChatMessage]:
+        chat = list(self.chat)
+        self._cue_call(chat, tool)
+        return chat
+
+    def for_answer(self) -> list[ChatMessage]:
+        chat = list(self.chat)
+        self._cue_answer(chat)
+        return chat
+
+    def _cue_call(self, chat: list[ChatMessage], tool: Tool) -> None:
+        """The model copies best from the end of the prompt, so the values to copy come after the tool's details."""
+        prompts.tell(chat, calls.describe(tool), first=True)
+        if any(call.name == tool.name for call in self.task.calls) and (rest := self.task.remainder):
+            prompts.tell(chat, rest)
+
+    def _cue_answer(self, chat: list[ChatMessage]) -> None:
+        if self.task.calls and self.kit:
+            prompts.tell(chat, layout.reminder(self.kit, self.task))
+        elif self.task.calls and not self.output:
+            prompts.tell(chat, f"Use this to answer in a sentence: {self.task.request}")
+
+    def _replay(self, message: ChatMessage) -> None:
+        role = message["role"]
+        if role == "tool":
+            done = self._pending[message["call_id"]]
+            done.result, done.failed = message["content"], message["is_error"]
+            prompts.tell(self.chat, prompts.result(message))
+        elif made := message.get("tool_calls"):
+            if tool := self._tools.get(made[0]["name"]):
+                self._cue_call(self.chat, tool)
+            self._pending = {call["id"]: Done(call["name"], call["arguments"]) for call in made}
+            self.task.calls += self._pending.values()
+            code = calls.FENCE + "\n".join(calls.write_call(call["name"], call["arguments"]) for call in made)
+            self._reply("\n".join(filter(None, [message["content"], code, "```"])))
+        elif role == "assistant":
+            if self.chat[-1]["role"] == "user":
+                self._cue_answer(self.chat)
+            self._reply(self._as_written(message["content"]))
+        else:
+            if role == "user" and not prompts.is_correction(text_of(message)):
+                self.task = Task(text_of(message), earlier=[call.name for call in self.task.calls])
+            self.chat.append(message)
+
+    def _reply(self, text: str) -> None:
+        self.chat.append({"role": "assistant", "content": text})
+
+    def _as_written(self, answer: str) -> str:
+        if self.output is None:
+            return answer
+        try:
+            value = parse_value(answer)
+        except Rejected:
+            return answer
+        if self.kit and not self.output.schema.problems(value):
+            return f"{markup.FENCE}{markup.write_markup(value['ui'])}\n```"
+        return f"{JSON_FENCE}{to_text(value)}\n```"
+
+
+def _json_rules(output: Output) -> str:
+    """The grammar writes the keys, so the type is worth its tokens only if it has notes or leaves a choice."""
+    says_more = any(mark in output.schema.signature for mark in ("//", "/*", " | ", "?:"))
+    return prompts.output_instruction(output) if says_more else prompts.ANSWER_IN_JSON

@@ -1,0 +1,92 @@
+"""Which tools to try next, and whether a drafted call stands. Nothing here asks the model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ..._json import to_text
+from ..._tools import Tool
+from . import calls, ranking
+from .task import Task
+from .words import Source, leaves, terms
+
+_STRONG = 2 * ranking.NAME
+_LIKELY = 0.01
+"""How much of the model's guess at its next word must fall on the words of a tool."""
+_SAYS_NOTHING = terms("result response value data status user current info information system details")
+_FOLLOW_UPS = ("and ", "what about ", "how about ", "now ")
+_LONGEST_COPY = 5
+"""A value of more words than this was composed, and need not be in the conversation."""
+
+
+class Router:
+    def __init__(self, tools: Sequence[Tool], task: Task, system: str) -> None:
+        self._tools = tools
+        self._task = task
+        self._system = system
+        self._asked = terms(task.request)
+        called = {call.name for call in task.calls}
+        self._used = [tool for tool in tools if tool.name in called]
+        self._unused = [tool for tool in tools if tool.name not in called]
+
+    @property
+    def is_small_talk(self) -> bool:
+        return not self._asked and not any(map(str.isdigit, self._task.request))
+
+    def evident(self) -> list[Tool]:
+        """The tools that the request names, or matches as well as a word of their name would."""
+        if named := ranking.named_in(self._task.request, self._tools):
+            return named[:1]
+        leaders = ranking.leaders(self._tools, self._asked)
+        return self._starts([tool for tool in leaders if ranking.evidence(tool, self._asked) >= ranking.NAME])
+
+    def guessed(self, next_words: Sequence[tuple[str, float]]) -> list[Tool]:
+        """The tool that the model's own next words point to: "weather" after "Do I need an umbrella?"."""
+        guesses = [(terms(text) - _SAYS_NOTHING, math.exp(score)) for text, score in next_words]
+
+        def chance(tool: Tool) -> float:
+            return sum(share for guess, share in guesses if guess & ranking.vocabulary(tool).offers)
+
+        best = max(self._tools, key=chance)
+        return self._starts([best]) if chance(best) >= _LIKELY else []
+
+    def implied(self) -> list[Tool]:
+        """The tool of the last request if this one follows it up, or else one that the system message names."""
+        follows_up = self._task.request.lower().startswith(_FOLLOW_UPS)
+        earlier = [tool for tool in self._tools if follows_up and tool.name in self._task.earlier[:1]]
+        return earlier or ranking.named_in(self._system, self._tools)[:1]
+
+    def following(self) -> list[Tool]:
+        """After a result: the tools that speak to a part of the request that no call has dealt with."""
+        done = self._task.calls
+        if not done or done[-1].failed:
+            return []
+        if self._task.remainder and (again := [tool for tool in self._used if tool.name == done[-1].name]):
+            return again
+        if named := ranking.named_in(self._task.request, self._unused):
+            return named[:1]
+        covered = terms(" ".join(f"{call.result} {to_text(call.arguments)}" for call in done))
+        fresh = self._asked.difference(covered, *(ranking.vocabulary(tool).weights for tool in self._used))
+        leaders = [tool for tool in ranking.leaders(self._unused, fresh) if ranking.vocabulary(tool).offers & fresh]
+        ordered = ranking.named_in(self._system, self._unused)
+        return self._starts(leaders) or [tool for tool in ordered if ranking.vocabulary(tool).needs & covered][:1]
+
+    def stands(self, tool: Tool, arguments: Any, source: Source) -> bool:
+        """A model that has to make the arguments up was probably not asked for this call."""
+        if any((call.name, call.arguments) == (tool.name, arguments) for call in self._task.calls):
+            return False
+        if ranking.named_in(self._task.request, [tool]):
+            return True
+        required = [arguments[member.name] for member in calls.parameters(tool) or () if member.required]
+        values = [value for _, value in leaves(required) if value is not None and not isinstance(value, bool)]
+        values = [value for value in values if len(str(value).split()) <= _LONGEST_COPY]
+        stated = sum(map(source.states, values))
+        if ranking.evidence(tool, self._asked) >= _STRONG:
+            return bool(stated) or all(isinstance(value, str) for value in values)
+        return 2 * stated >= len(values)
+
+    def _starts(self, tools: Sequence[Tool]) -> list[Tool]:
+        firsts = (ranking.first_needed(tool, self._unused, self._asked) for tool in tools)
+        return list({tool.name: tool for tool in firsts}.values())

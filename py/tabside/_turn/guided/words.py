@@ -1,0 +1,80 @@
+"""Compares texts by their words. The lists are English, as the guided models are; other words match as written."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import lru_cache
+from typing import Any
+
+_WORD = re.compile(r"[^\W\d_]+")
+_PIECE = re.compile(r"[^\W\d_]+|\d+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ENDING = re.compile(r"(?<=...)(ing|ed|es|s|e)$")
+_NUMBER = re.compile(r"(\d{1,30}(?:,\d{3}){0,9}(?:\.\d{1,30})?(?:e-?\d{1,2})?) ?(%|[a-z]*)")
+_STEM_LENGTH = 6
+
+_FILLER = frozenset(
+    _WORD.findall("""a an the this that these those some any it its i me my we us our you your he she his her they them their there
+    of in on at to for from by with as into about and or but if then so not no yes
+    am is are was were be been do does did have has had can could would should will may
+    what which who whom how when where why please hello hi hey thanks thank ok okay bye goodbye
+    get find give show tell need want use return returns retrieve given specific specified based""")
+)
+COUNTS = _WORD.findall("zero one two three four five six seven eight nine ten eleven twelve")
+_SCALES = {"%": 0.01, "percent": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
+
+
+def words(text: str) -> list[str]:
+    """In lower case, with identifiers taken apart."""
+    return _WORD.findall(_HUMP.sub(" ", text).lower())
+
+
+def terms(text: str) -> frozenset[str]:
+    """The stems of the words that say what a text is about."""
+    return frozenset(_stem(word) for word in set(words(text)) - _FILLER if len(word) > 1)
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", re.sub("ies$", "y", word))[:_STEM_LENGTH]
+
+
+def leaves(value: Any, key: str = "") -> list[tuple[str, Any]]:
+    """Every scalar in a JSON value, with the nearest key above it."""
+    if isinstance(value, dict):
+        return [leaf for name, item in value.items() for leaf in leaves(item, name)]
+    if isinstance(value, list):
+        return [leaf for item in value for leaf in leaves(item, key)]
+    return [(key, value)]
+
+
+class Source:
+    """A text that a model may have taken values from."""
+
+    def __init__(self, text: str) -> None:
+        text = text.lower()
+        self._pieces = set(_PIECE.findall(text))
+        self._numbers = {float(index) for index, word in enumerate(COUNTS) if word in self._pieces}
+        for digits, unit in _NUMBER.findall(text):
+            number = float(digits.replace(",", ""))
+            self._numbers |= {number, number * _SCALES.get(unit, 1), *map(float, digits.split(","))}
+
+    def states(self, value: Any) -> bool:
+        """Whether every word and number of the value is there. Nothing states a flag, a null or an empty value."""
+        found = leaves(value)
+        return bool(found) and all(self._states(scalar) for _, scalar in found)
+
+    def _states(self, scalar: Any) -> bool:
+        if isinstance(scalar, str):
+            pieces = _PIECE.findall(scalar.lower())
+            return bool(pieces) and all(map(self._has, pieces))
+        if scalar is None or isinstance(scalar, bool):
+            return False
+        return any(math.isclose(abs(scalar), number) for number in self._numbers)
+
+    def _has(self, piece: str) -> bool:
+        if piece in self._pieces or piece.isdigit():
+            return piece in self._pieces
+        start = _ENDING.sub("", piece)  # "cookies" for "cookie", and "asc" for "ascending"
+        return any(known.startswith(start) for known in self._pieces)
