@@ -41,7 +41,8 @@ def module_tab(new_module_tab, site):
 
 class TestApplicationOwned:
     @pytest.fixture(scope="class", autouse=True)
-    def engine(self, module_tab, site):
+    @classmethod
+    def engine(cls, module_tab, site):
         module_tab.run(
             """const { CreateWebWorkerMLCEngine } = await import('/web-llm.js');
             const appConfig = { model_list: [{ model_id: 'real', model: folder, model_lib: `${folder}model.wasm` }] };
