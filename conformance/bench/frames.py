@@ -6,6 +6,8 @@ Run alone with `python -m conformance.bench.frames`.
 """
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -91,7 +93,7 @@ def _run(browser, site, apps, renderer):
 def measure(renderers=("element", "react", "angular")):
     with TemporaryDirectory() as folder, Site(Path(folder)) as site, sync_playwright() as playwright:
         apps = site.bundle(APPS)
-        with launch_chromium(playwright) as browser:
+        with launch_chromium(playwright) as browser, redirect_stdout(sys.stderr):  # a tab prints its console
             return {renderer: _run(browser, site, apps, renderer) for renderer in renderers}
 
 

@@ -20,7 +20,10 @@ import { createUiRenderer, type DomComponent, type UiRenderer } from '../ui/dom.
  * Shows a message's `ui` inside the host element of the component or directive that calls this while it is built.
  * Props become inputs, and children are projected into `<ng-content>`.
  */
-export function renderUi(ui: () => readonly UiNode[] | undefined, components: readonly ExposedComponent[]): void {
+export function renderUi(
+  ui: () => readonly UiNode[] | null | undefined,
+  components: readonly ExposedComponent[],
+): void {
   const host = inject<ElementRef<Element>>(ElementRef).nativeElement;
   const application = inject(ApplicationRef);
   const errors = inject(ErrorHandler);

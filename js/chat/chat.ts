@@ -158,8 +158,7 @@ export class Chat<Content = string> {
       }
       const last = this.#latest === promise;
       if (last) this.#latest = undefined;
-      this.#store.now({ error, progress: undefined, ...(last && { status: 'idle' }) });
-      resolve(this.state);
+      resolve(this.#store.now({ error, progress: undefined, ...(last && { status: 'idle' }) }));
       if (!this.#latest && !this.#disposed && !error) this.#prepare();
     };
     void (before ? before.then(run) : run());

@@ -1,6 +1,7 @@
 import { TabsideError } from '../../worker/errors.ts';
 import { type LoadProgress, loadLanguageModel } from '../load.ts';
 import { LanguageModel } from '../model.ts';
+import { runtime } from '../runtime.ts';
 import { isTransport } from '../transports/source.ts';
 import type { ModelOptions } from './types.ts';
 
@@ -19,7 +20,8 @@ export class Source {
     const given = model ?? transport;
     // Options are often written inline, so that functions and URLs are new objects on every render.
     const key = typeof given === 'function' ? Function : given instanceof URL ? given.href : given;
-    if (key !== this.#key) this.drop();
+    const died = this.#owned && this.model?.host !== runtime().host;
+    if (key !== this.#key || died) this.drop();
     this.#key = key;
     if (given instanceof LanguageModel) this.model = given;
     return this.model;

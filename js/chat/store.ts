@@ -43,7 +43,8 @@ export class Store<Content> {
     };
   }
 
-  now(changes?: Partial<ChatState<Content>>): void {
+  /** Gives the snapshot that it made, which a listener may already have replaced. */
+  now(changes?: Partial<ChatState<Content>>): ChatState<Content> {
     this.#unschedule?.();
     this.#unschedule = undefined;
     const messages = changes?.messages ?? this.messages;
@@ -61,6 +62,7 @@ export class Store<Content> {
       approvals,
     });
     this.#changes = {};
+    const made = this.state;
     for (const listener of [...this.listeners]) {
       try {
         listener(this.state);
@@ -68,6 +70,7 @@ export class Store<Content> {
         reportError(error);
       }
     }
+    return made;
   }
 }
 

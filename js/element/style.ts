@@ -22,7 +22,7 @@ p, pre { margin: 0 }
 summary { cursor: pointer }
 section { display: flex; flex-wrap: wrap; gap: .5rem; align-items: center; padding: .75rem 1rem;
   border-top: var(--line); background: var(--surface); overflow-wrap: anywhere }
-section p { flex: 1 1 14rem; max-height: 8rem; overflow-y: auto }
+section p { flex: 1 1 20rem; max-height: 8rem; overflow-y: auto }
 [part=error] { color: var(--tabside-error, light-dark(#b3261e, #ffb4ab)) }
 [part=status] { padding: 0 1rem .25rem; min-height: 1.5em }
 [part=status]::after { content: attr(data-count) / ''; float: inline-end }

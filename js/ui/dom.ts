@@ -19,10 +19,10 @@ export interface UiRendererOptions {
 
 export interface UiRenderer {
   /** Shows `nodes`, the `ui` of a message. Only what changed since the last call is touched. */
-  render(nodes: readonly UiNode[] | undefined): void;
+  render(nodes: readonly UiNode[] | null | undefined): void;
 }
 
-type Update = (content: UiNode['children']) => void;
+type Update = (content: UiNode['children'] | null) => void;
 type Mounted = { node: UiNode; view: ChildNode; life: AbortController; update?: Update };
 
 /** The tree goes at the end of `container`. */
@@ -61,8 +61,8 @@ export function createUiRenderer(
   const slot = (parent: ParentNode): Update => {
     const end = parent.appendChild(new Text());
     const mounted: Mounted[] = [];
-    return (content = []) => {
-      const [text, nodes] = typeof content === 'string' ? [content, []] : ['', content];
+    return (content) => {
+      const [text, nodes] = typeof content === 'string' ? [content, []] : ['', content ?? []];
       if (end.data !== text) end.data = text;
       for (const { view, life } of mounted.splice(nodes.length)) {
         view.remove();

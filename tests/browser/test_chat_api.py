@@ -145,7 +145,7 @@ def test_a_chat_outlives_the_python_worker(new_tab, helpers):
     tab.run(helpers)
     tab.run("""
         window.paid = 0;
-        const scripts = [[call('pay'), { text: 'Paid, and', hang: true }], ['All done']];
+        const scripts = [[call('pay'), { text: 'Paid, and', hang: true }], ['All done'], ['Again']];
         const transport = { name: 'scripted', send: async (request) => (await model()).transport().send(request) };
         let loaded;
         const model = () => (loaded ??= testing.scriptedModel(scripts.shift()));
@@ -163,6 +163,10 @@ def test_a_chat_outlives_the_python_worker(new_tab, helpers):
         ["Pay", "", "All done"],
         1,
     ]
+    with tab.page.workers[-1].expect_event("close"):
+        tab.page.workers[-1].evaluate("setTimeout(() => close())")
+    script = "await chat.model.countInputTokens([]).catch(() => {}); forget(); return (await chat.send('More')).error"
+    assert tab.run(script) is None
 
 
 def test_the_dom_renderer_mounts_valid_components_once_and_keeps_text_as_text(tab):

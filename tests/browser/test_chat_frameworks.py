@@ -61,8 +61,17 @@ def bundles(site):
 @pytest.fixture(params=["react", "angular"])
 def app(request, tab, bundles):
     tab.run("Object.assign(window, await import(arg[0]), { app: await import(arg[1]) })", bundles[request.param])
+    complaints = []
+
+    def listen(message):
+        if message.type in ("error", "warning") and "boom" not in message.text:
+            complaints.append(message.text)
+
+    tab.page.on("console", listen)
     yield App(tab)
     tab.run("unmount(); document.body.replaceChildren()")
+    tab.page.remove_listener("console", listen)
+    assert complaints == []
 
 
 def test_no_tools_with_two_chats_on_one_provider(app):

@@ -154,10 +154,11 @@ async def test_a_stop_leaves_no_call_without_a_result(moment, status, told):
 )
 async def test_a_refused_request_stays_on_show_and_spoils_no_later_one(content, code):
     page = Page("Fine", context_size=100)
+    page.messages = [{"id": "", "role": "user", "createdAt": "", "status": "sent", "content": content}]
     with pytest.raises(TabsideError, match=code):
-        await page.send(content)
+        await page.send("This replaces it at once")
     await page.send("Short")
-    assert [message["status"] for message in page.messages] == ["refused", "sent", "complete"]
+    assert [message["status"] for message in page.messages] == ["refused", "refused", "sent", "complete"]
     assert page.seen() == [("user", "Short")]
 
 
@@ -200,13 +201,14 @@ async def test_version_1_is_still_read(saved):
     [
         ("<html>", "not JSON"),
         ("[" * 200_000, "not JSON"),
+        ("[NaN]", "not JSON"),
         ([], "version and messages"),
         (V1.replace('"version": 1', '"version": 2'), "version is 2"),
         (V1.replace('"role": "user"', '"role": "system"'), "role 'system'"),
         (V1.replace('"text": "It is empty."', '"text": 5'), r"messages\[2\] has no usable 'text'"),
         (V1.replace('"denied"', '"approved"'), "status 'approved'"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unusable_save_is_refused_with_its_cause(saved, cause):
     with pytest.raises(TabsideError, match=f"{cause}.*INVALID_SAVED_CHAT"):

@@ -85,7 +85,7 @@ class Conversation:
             self._conclude(result)
         except TabsideError as error:
             if error.code in _REFUSALS and request == self._count - 1:
-                self._patch(("set", (request, "status"), "refused"))
+                self._refuse(request)
             raise
         finally:
             if self._reply:
@@ -132,6 +132,12 @@ class Conversation:
             records.pop()
             self._drop_last()
         return request
+
+    def _refuse(self, index: int) -> None:
+        """The cause may be in a request that this one replaced before the model had seen it."""
+        while index >= 0 and self._records[index]["role"] == "user":
+            self._patch(("set", (index, "status"), "refused"))
+            index -= 1
 
     def _take(self, event: Event) -> None:
         self._batch = []

@@ -48,7 +48,7 @@ def read_saved(given: Any) -> list[Record]:
     """Checked records, with nothing left in progress, from a saved chat or its JSON text."""
     if isinstance(given, str):
         try:
-            given = json.loads(given.removeprefix("\ufeff"))
+            given = json.loads(given.removeprefix("\ufeff"), parse_constant=int)  # which refuses NaN
         except (ValueError, RecursionError) as error:
             raise _refuse(f"it is not JSON ({error})") from None
     if not (isinstance(given, Mapping) and "version" in given and isinstance(given.get("messages"), list)):
