@@ -1,8 +1,8 @@
 /** Makes dist/. With --fast, leaves out the type declarations and the wheel. */
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { setUpNode } from './setup.mjs';
+import { buildStamp, setUpNode, sourcesDigest } from './setup.mjs';
 import { root } from './shell.mjs';
 
 const { fast } = parseArgs({ options: { fast: { type: 'boolean' } } }).values;
@@ -15,6 +15,8 @@ const { copyVendorFiles, listEngineFiles } = await import('./build/vendor.mjs');
 const { buildWheel } = await import('./wheel.mjs');
 
 const dist = join(root, 'dist');
+const sources = sourcesDigest();
+rmSync(buildStamp, { force: true });
 rmSync(dist, { recursive: true, force: true });
 const [bundles] = await Promise.all([bundle(dist), buildPython(dist), copyVendorFiles(dist)]);
 listEngineFiles(dist, bundles);
@@ -23,3 +25,4 @@ if (!fast) {
   declareTypes(dist);
   buildWheel(dist);
 }
+if (!fast) writeFileSync(buildStamp, sources);

@@ -2,7 +2,19 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { aside, digest, fail, manifest, readJson, root, run, systemPython, venvPython, windows } from './shell.mjs';
+import {
+  aside,
+  digest,
+  fail,
+  filesUnder,
+  manifest,
+  readJson,
+  root,
+  run,
+  systemPython,
+  venvPython,
+  windows,
+} from './shell.mjs';
 
 /** A linked folder is shared with other checkouts, so it is not ours to change. */
 const isLink = (name) => lstatSync(join(root, name), { throwIfNoEntry: false })?.isSymbolicLink();
@@ -15,7 +27,10 @@ export function setUpNode() {
   if (current || isLink('node_modules')) return;
   console.error('Installing npm packages...');
   // Only the engines' browser builds are used, so their native install scripts are not needed.
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { ...aside, shell: windows });
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'], {
+    ...aside,
+    shell: windows,
+  });
 }
 
 export function setUpPython() {
@@ -38,7 +53,8 @@ export function setUpChromium() {
   const probe = 'from tabside.cli.chromium import is_installed; raise SystemExit(not is_installed())';
   if (spawnSync(venvPython, ['-c', probe], inCheckout).status === 0) return;
   console.error('Installing Chromium...');
-  const apt = (...args) => spawnSync('apt-get', args, aside).status === 0;
+  const unattended = { ...aside, env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
+  const apt = (...args) => spawnSync('apt-get', args, unattended).status === 0;
   const asRoot = process.getuid?.() === 0;
   if (asRoot && apt('update', '-qq') && apt('install', '-qqy', '--no-install-recommends', 'chromium-headless-shell')) {
     return;
@@ -46,6 +62,19 @@ export function setUpChromium() {
   run(venvPython, ['-m', 'playwright', 'install', '--only-shell', 'chromium'], aside);
 }
 
+/** A full build writes `sourcesDigest()` here. */
+export const buildStamp = join(root, '.cache/built');
+
+export function sourcesDigest() {
+  const files = ['js', 'py', 'scripts', 'worker']
+    .flatMap((folder) => filesUnder(join(root, folder)).map((file) => `${folder}/${file}`))
+    .filter((file) => !file.includes('__pycache__'))
+    .concat('package.json', 'package-lock.json', 'pyproject.toml', 'tsconfig.json', 'tsconfig.types.json');
+  return digest(...files.flatMap((file) => [file, readFileSync(join(root, file))]));
+}
+
+/** Leaves a current dist/ alone, as another command may be serving it. */
 export function buildAll() {
-  run(process.execPath, ['scripts/build.mjs'], aside);
+  const built = existsSync(join(root, 'dist')) && existsSync(buildStamp) && readFileSync(buildStamp, 'utf8');
+  if (built !== sourcesDigest()) run(process.execPath, ['scripts/build.mjs'], aside);
 }
