@@ -12,5 +12,5 @@ def test_a_python_tool_feeds_a_typed_answer(new_tab):
     tab = new_tab(viewport={"width": 800, "height": 560})
     shown = ask_example(tab, MODEL, ROOT / "models", 300)
     tab.page.screenshot(path=ROOT / "reports/python-example.png")
-    assert shown["calls"].startswith("count_stock(**{'fruit': 'pears'}) → 37"), shown
-    assert shown["answer"] == "Stock(fruit='pears', count=37)", shown
+    assert shown["calls"].startswith("temperature('Cairo') → 31"), shown
+    assert shown["answer"] == "Weather(city='Cairo', celsius=31)", shown

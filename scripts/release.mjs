@@ -39,11 +39,13 @@ for (const name of ['pyodide.mjs', 'pyodide.asm.mjs', 'pyodide.asm.wasm', 'pytho
 for (const name of ['vendor', 'NOTICES.txt'])
   cpSync(join(root, 'dist', name), join(release, name), { recursive: true });
 for (const name of wheels) cpSync(join(root, 'dist/wheels', name), join(release, name));
-writeFileSync(lock, JSON.stringify({ info, packages: {} }));
-// The lock tool refuses a bytecode wheel's tag, but the compiler updates a lock file that it finds.
+// The lock tool compares wheels' tags with `platform`, where Pyodide has the name of its compiler instead.
+writeFileSync(lock, JSON.stringify({ info: { ...info, platform: `pyemscripten_${info.abi_version}` }, packages: {} }));
+// It also refuses a bytecode wheel's tag, but the compiler updates a lock file that it finds.
 run(tool('pyodide'), ['lockfile', 'add-wheels', '--input', lock, '--output', lock, ...wheels], {
   ...aside,
   cwd: release,
 });
+writeFileSync(lock, JSON.stringify({ ...readJson(lock), info }));
 run(tool('pyodide'), ['py-compile', '--silent', release], aside);
 console.log(release);

@@ -307,9 +307,9 @@ def test_an_applications_webllm_engine_outlives_the_transport_that_named_it(on_p
     assert text == "From WebLLM"
 
 
-def test_the_pyscript_example_calls_its_tool(new_tab, tiny_gguf, tmp_path):
+def test_the_pyscript_example_runs_a_model_with_no_other_host(new_tab, tiny_gguf, tmp_path):
     shown = ask_example(new_tab(), tiny_gguf, tmp_path, 60)
-    assert shown["calls"].startswith("count_stock(**{'fruit': '") and shown["status"].startswith("Stopped"), shown
+    assert shown["status"].startswith("Stopped") and shown["status"].endswith("on wllama"), shown
 
 
 def test_the_engine_api_runs_transformers_js_from_a_cdn(homes, site):

@@ -1,6 +1,5 @@
 # ruff: noqa: E402, F704
 from dataclasses import dataclass
-from typing import Literal
 from urllib.parse import urljoin
 
 import pyodide_js
@@ -14,19 +13,18 @@ import micropip
 await micropip.install("tabside-browser", index_urls=f"{site}dist/wheels")
 import tabside
 
-Fruit = Literal["apples", "pears", "plums"]
-STOCK = {"apples": 120, "pears": 37, "plums": 0}
+READINGS = {"oslo": 4, "cairo": 31, "lima": 19}
 
 
-def count_stock(fruit: Fruit) -> int:
-    """Look up how many of a fruit are in stock."""
-    return STOCK[fruit]
+def temperature(city: str) -> int:
+    """The temperature in a city now, in degrees Celsius."""
+    return READINGS[city.lower()]
 
 
 @dataclass
-class Stock:
-    fruit: Fruit
-    count: int
+class Weather:
+    city: str
+    celsius: int
 
 
 def show(name, text):
@@ -38,8 +36,8 @@ def show_progress(progress):
 
 
 def show_call(event):
-    calls = document.getElementById("calls")
-    calls.textContent += f"{event.call.name}(**{event.call.arguments}) → {event.output}\n"
+    outcome = event.output if event.type == "tool_result" else repr(event.error)
+    document.getElementById("calls").textContent += f"{event.call.name}({event.call.arguments['city']!r}) → {outcome}\n"
 
 
 async def load():
@@ -65,12 +63,14 @@ async def ask(_event):
         show("status", "Thinking…")
         result = await model.generate(
             document.getElementById("question").value,
-            tools=[count_stock],
+            tools=[temperature],
             tool_choice="required",
-            structured_output=Stock,
+            structured_output=Weather,
             temperature=0,
             max_rounds=4,
+            max_tokens_per_round=64,
             on_tool_result=show_call,
+            on_tool_error=show_call,
             on_partial=lambda value: show("answer", str(value)),
         )
         show("answer", repr(result.output))
