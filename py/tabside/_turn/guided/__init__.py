@@ -134,7 +134,8 @@ class _Turn:
             expression, rules = markup.markup_grammar(grammar, *layout.plan(kit, self._task))
             await self._ask(chat, markup.FENCE, grammar, expression, rules, show=markup.Translator(kit).feed)
         elif output:
-            await self._ask(chat, JSON_FENCE, grammar, grammar.add(output.schema), show=str)
+            expression = grammar.add(output.schema) + self._close
+            await self._ask(chat, JSON_FENCE, grammar, expression, show=_first_line())
         else:
             await self._steps.write(chat)
 
@@ -162,3 +163,16 @@ class _Turn:
         source = grammar.build(expression) + rules
         reply = await self._steps.ask(chat, grammar=source, prefix=prefix, show=bool(show), translate=translate)
         return reply.text[written:]
+
+
+def _first_line() -> Callable[[str], str]:
+    """A filter for pieces of text. The grammar writes JSON on one line, and only the closing fence follows."""
+    ended = False
+
+    def keep(text: str) -> str:
+        nonlocal ended
+        line, newline, _ = ("" if ended else text).partition("\n")
+        ended = ended or bool(newline)
+        return line
+
+    return keep

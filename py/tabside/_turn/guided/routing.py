@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._json import to_text
+from ..._schema.nodes import Choice, resolve
 from ..._tools import Tool
 from . import calls, ranking
 from .task import Task
@@ -15,6 +16,8 @@ from .words import Source, leaves, terms
 _STRONG = 2 * ranking.NAME
 _LIKELY = 0.01
 """How much of the model's guess at its next word must fall on the words of a tool."""
+_WEAK_MATCH = 5
+"""A word shared with a description or a parameter proves little alone, but multiplies a guess."""
 _SAYS_NOTHING = terms("result response value data status user current info information system details")
 _FOLLOW_UPS = ("and ", "what about ", "how about ", "now ")
 _LONGEST_COPY = 5
@@ -47,7 +50,8 @@ class Router:
         guesses = [(terms(text) - _SAYS_NOTHING, math.exp(score)) for text, score in next_words]
 
         def chance(tool: Tool) -> float:
-            return sum(share for guess, share in guesses if guess & ranking.vocabulary(tool).offers)
+            guessed = sum(share for guess, share in guesses if guess & ranking.vocabulary(tool).offers)
+            return guessed * (1 + _WEAK_MATCH * ranking.evidence(tool, self._asked))
 
         best = max(self._tools, key=chance)
         return self._starts([best]) if chance(best) >= _LIKELY else []
@@ -79,7 +83,8 @@ class Router:
             return False
         if ranking.named_in(self._task.request, [tool]):
             return True
-        required = [arguments[member.name] for member in calls.parameters(tool) or () if member.required]
+        members = [member for member in calls.parameters(tool) or () if member.required]
+        required = [arguments[member.name] for member in members if not isinstance(resolve(member.node), Choice)]
         values = [value for _, value in leaves(required) if value is not None and not isinstance(value, bool)]
         values = [value for value in values if len(str(value).split()) <= _LONGEST_COPY]
         stated = sum(map(source.states, values))

@@ -15,11 +15,13 @@ _NUMBER = re.compile(r"(\d{1,30}(?:,\d{3}){0,9}(?:\.\d{1,30})?(?:e-?\d{1,2})?) ?
 _STEM_LENGTH = 6
 
 _FILLER = frozenset(
-    _WORD.findall("""a an the this that these those some any it its i me my we us our you your he she his her they them their there
+    _WORD.findall("""
+    a an the this that these those some any it its i me my we us our you your he she his her they them their there
     of in on at to for from by with as into about and or but if then so not no yes
     am is are was were be been do does did have has had can could would should will may
     what which who whom how when where why please hello hi hey thanks thank ok okay bye goodbye
-    get find give show tell need want use return returns retrieve given specific specified based""")
+    get find give show tell need want use return returns retrieve given specific specified based
+    """)
 )
 COUNTS = _WORD.findall("zero one two three four five six seven eight nine ten eleven twelve")
 _SCALES = {"%": 0.01, "percent": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
@@ -55,7 +57,9 @@ class Source:
     def __init__(self, text: str) -> None:
         text = text.lower()
         self._pieces = set(_PIECE.findall(text))
-        self._numbers = {float(index) for index, word in enumerate(COUNTS) if word in self._pieces}
+        spelled = [number for number, word in enumerate(COUNTS) if word in self._pieces]
+        self._pieces.update(map(str, spelled))
+        self._numbers = set(map(float, spelled))
         for digits, unit in _NUMBER.findall(text):
             number = float(digits.replace(",", ""))
             self._numbers |= {number, number * _SCALES.get(unit, 1), *map(float, digits.split(","))}

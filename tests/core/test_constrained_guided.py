@@ -1,0 +1,212 @@
+"""The guided route on scripted replies. These prove its rules; conformance/bench measures it on a model."""
+
+import json
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tabside._schema import Component, compile_schema, ui_schema
+from tabside._tools import Tool
+from tabside._turn.guided import layout, markup
+from tabside._turn.guided.task import Done, Task
+from tests.support.core import Rig, output
+
+TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
+
+
+def declare(name, description, result="ok", optional=(), **properties):
+    schema = {"type": "object", "properties": properties, "required": [it for it in properties if it not in optional]}
+    return Tool(name, description, compile_schema(schema, name), lambda *_: result)
+
+
+WEATHER = declare("get_weather", "Get the weather in a city.", city=TEXT)
+TIMER = declare("set_timer", "Start a countdown.", minutes=NUMBER)
+ORDER = declare("find_order", "Find the order id of a customer.", {"order_id": "x9_f3k"}, customer_id=TEXT)
+PARCEL = declare("track_parcel", "Get the parcel status of an order.", {"status": "late"}, order_id=TEXT)
+
+
+def guided(*replies, capabilities=("grammar", "prefix"), guess=None):
+    rig = Rig(*replies, capabilities=[*capabilities, *["score", "limit"] * bool(guess)], info={"model": "SmolLM2"})
+    stream = rig.engine.stream
+
+    async def scored(request, *rest):
+        top = [(text, math.log(chance)) for text, chance in guess.items()] if request.top_tokens else None
+        return replace(await stream(request, *rest), top_tokens=top)
+
+    rig.engine.stream = scored
+    return rig
+
+
+def user(text):
+    return [{"role": "user", "content": text}]
+
+
+async def calls_for(rig, text, *tools, **options):
+    result = await rig.generate(user(text) if isinstance(text, str) else text, tools=tools, **options)
+    return [(call.name, call.arguments) for call in result.tool_calls]
+
+
+async def test_the_words_pick_the_tool_and_the_model_sees_no_other():
+    rig = guided('(city="Oslo")', "Sunny.")
+    assert await calls_for(rig, "Weather in Oslo?", TIMER, WEATHER) == [("get_weather", {"city": "Oslo"})]
+    assert "set_timer" not in str(rig.requests)
+    assert rig.streamed() == "Sunny."
+
+
+async def test_small_talk_costs_no_extra_request():
+    rig = guided("Hi!", guess={" weather": 0.5})
+    assert (await calls_for(rig, "Hello, how are you?", WEATHER), len(rig.requests)) == ([], 1)
+
+
+@pytest.mark.parametrize(("guess", "called"), [({" weather": 0.2}, True), ({" map": 0.9, " weather": 0.001}, False)])
+async def test_the_model_guesses_the_topic_of_a_request_in_other_words(guess, called):
+    rig = guided("x", *['(city="Oslo")'] * called, "Yes.", guess=guess)
+    assert bool(await calls_for(rig, "Do I need an umbrella in Oslo?", TIMER, WEATHER)) is called
+
+
+async def test_without_scores_a_draft_decides_on_a_request_in_other_words():
+    rig = guided('get_weather"', '(city="Oslo")', "Yes.")
+    assert await calls_for(rig, "An umbrella in Oslo?", TIMER, WEATHER) == [("get_weather", {"city": "Oslo"})]
+
+
+async def test_a_follow_up_takes_the_tool_of_the_request_before():
+    rig = guided('(city="Oslo")', "Sunny.", "x", '(city="Rome")', "Hot.", guess={" map": 0.9})
+    first = await rig.generate(user("Weather in Oslo?"), tools=[WEATHER])
+    history = [*user("Weather in Oslo?"), *first.new_messages, *user("And in Rome?")]
+    assert await calls_for(rig, history, TIMER, WEATHER) == [("get_weather", {"city": "Rome"})]
+
+
+@pytest.mark.parametrize(("choice", "calls"), [("auto", 0), ("required", 1)])
+async def test_made_up_arguments_void_a_call_unless_one_is_required(choice, calls):
+    rig = guided("(minutes=5)", "How long?")
+    assert len(await calls_for(rig, "Set a timer", TIMER, tool_choice=choice)) == calls
+
+
+async def test_optional_values_stay_only_if_they_were_given():
+    unit, days = {"enum": ["celsius", "kelvin"]}, NUMBER
+    forecast = declare("forecast", "", optional=("unit", "days", "note"), unit=unit, city=TEXT, days=days, note=TEXT)
+    rig = guided('(city="Oslo", days=3, note="none")', "Fine.")
+    assert await calls_for(rig, "Forecast three days in Oslo", forecast) == [("forecast", {"city": "Oslo", "days": 3})]
+    assert "kelvin" not in rig.requests[0].grammar
+
+
+async def test_a_chain_starts_with_the_tool_that_supplies_the_other():
+    rig = guided('(customer_id="C-17")', '(order_id="x9_f3k")', "Late.")
+    calls = await calls_for(rig, "Track the parcel status for customer C-17", PARCEL, ORDER)
+    assert calls == [("find_order", {"customer_id": "C-17"}), ("track_parcel", {"order_id": "x9_f3k"})]
+    assert ("C-17" in rig.requests[0].grammar, "x9_f3k" in rig.requests[1].grammar) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "name"),
+    [
+        ("Track the parcel of order A-17", '(order_id="A-17")', "track_parcel"),
+        ("Find the order id of customer C-17", '(customer_id="C-17")', "find_order"),
+    ],
+)
+async def test_a_chain_is_no_longer_than_the_request(text, reply, name):
+    assert [made for made, _ in await calls_for(guided(reply, "Done."), text, PARCEL, ORDER)] == [name]
+
+
+async def test_an_id_that_looks_like_a_word_is_offered_beside_the_codes():
+    rig = guided('(customer_id="bob")', "Done.")
+    await calls_for(rig, "Find the order of customer bob, who holds coupon ZX-81", ORDER)
+    assert "bob" in rig.requests[0].grammar
+
+
+async def test_a_garbled_copy_is_drafted_again_from_what_was_given():
+    rig = guided('(locker="k3_aa")', '(locker="k3_ab")', "Open.")
+    calls = await calls_for(rig, "Unlock locker k3_ab", declare("unlock", "", locker=TEXT))
+    assert (calls, "k3_ab" in rig.requests[1].grammar) == ([("unlock", {"locker": "k3_ab"})], True)
+
+
+async def test_a_list_in_the_request_gets_a_call_for_each_item():
+    rig = guided('(city="Oslo")', '(city="Rome")', '(city="Lima")', "Fine.")
+    calls = await calls_for(rig, "Weather in Oslo, Rome and Lima?", WEATHER)
+    assert [arguments["city"] for _, arguments in calls] == ["Oslo", "Rome", "Lima"]
+
+
+async def test_a_tool_without_parameters_needs_no_draft_and_a_list_is_one_value():
+    total = Tool("total", "", compile_schema({"type": "array", "items": NUMBER}, "total"), lambda *_: 3)
+    assert await calls_for(guided("Noon."), "Read the clock", declare("clock", "")) == [("clock", {})]
+    assert await calls_for(guided("([1, 2])", "3"), "The total of 1, 2", total) == [("total", [1, 2])]
+
+
+async def test_an_engine_with_only_a_grammar_writes_the_opening_and_keeps_its_cache():
+    replies = ['```python\nget_weather(city="Oslo")\n```', '```json\n{"n": 7}\n```'] * 2
+    rig = guided(*replies, capabilities=["grammar", "exact_reuse"])
+    options = {"tools": [WEATHER], "structured_output": output()}
+    first = await rig.generate(user("Weather in Oslo?"), **options)
+    await rig.generate([*user("Weather in Oslo?"), *first.new_messages, *user("Oslo weather again")], **options)
+    assert (first.output, first.text) == ({"n": 7}, '{"n": 7}')
+    for (before, after), reply in zip(pairwise(rig.requests), replies[:3], strict=True):
+        assert after.messages[:-1] == [*before.messages, {"role": "assistant", "content": reply}]
+
+
+STATUS = Component("Status", props={"value": TEXT})
+NOTE = Component("Note", props={"data": {}}, optional_props=frozenset(["data"]), children="text")
+PANEL = Component("Panel", props={"title": TEXT}, children="any")
+KIT = markup.read_kit(compile_schema(ui_schema([STATUS, NOTE, PANEL]), "kit"))
+
+
+async def test_markup_arrives_as_the_wrapper_and_is_replayed_as_markup():
+    written = '<Panel title="A">\n  <Status value="b" />\n</Panel>\n```'
+    rig = guided(written, written)
+    result = await rig.generate(components=[STATUS, PANEL])
+    tree = {"Panel": {"props": {"title": "A"}, "children": [{"Status": {"props": {"value": "b"}}}]}}
+    assert (result.output, json.loads(rig.streamed())) == ({"ui": [tree]},) * 2
+    await rig.generate([*user("Hello"), *result.new_messages, *user("Again")], components=[STATUS, PANEL])
+    assert rig.requests[1].messages[-2]["content"] == "```jsx\n" + written
+
+
+async def test_a_name_that_no_tag_can_have_is_written_as_json():
+    rig = guided('{"ui": [{"my card": {"props": {}}}]}')
+    result = await rig.generate(components=[Component("my card")])
+    assert (result.has_output, rig.requests[0].prefix) == (True, "```json\n")
+
+
+AWKWARD = st.text('ab <>/{}"\\`=\né')
+VALUES = st.recursive(
+    st.integers() | st.none() | AWKWARD, lambda it: st.lists(it) | st.dictionaries(AWKWARD, it), max_leaves=4
+)
+PROSE = AWKWARD.map(str.strip).filter(lambda text: "</" not in text and not text.endswith("<"))
+LEAVES = st.builds(lambda value: {"Status": {"props": {"value": value}}}, AWKWARD) | st.builds(
+    lambda props, text: {"Note": {"props": props, "children": text}},
+    st.fixed_dictionaries({}, optional={"data": VALUES}),
+    PROSE,
+)
+TREES = st.recursive(
+    LEAVES,
+    lambda it: st.builds(
+        lambda title, of: {"Panel": {"props": {"title": title}, "children": of}}, AWKWARD, st.lists(it)
+    ),
+    max_leaves=5,
+)
+
+
+@given(st.lists(TREES, max_size=3), st.integers(1, 9))
+def test_any_tree_survives_markup_wherever_it_is_cut(nodes, size):
+    text, translator = markup.write_markup(nodes) + "\n```", markup.Translator(KIT)
+    assert json.loads("".join(translator.feed(text[at : at + size]) for at in range(0, len(text), size))) == {
+        "ui": nodes
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "result", "roots", "most"),
+    [
+        ("Make a dashboard", None, ["Status", "Note", "Panel"], None),
+        ("Show a status in a panel", None, ["Note", "Panel"], None),
+        ("Show its token", '{"token": "t", "age": 3}', ["Status", "Note", "Panel"], 1),
+        ("Show it", '{"token": "t", "age": 3}', ["Status", "Note", "Panel"], 2),
+        ("Show a status for each token", '{"token": "t"}', ["Status", "Note", "Panel"], None),
+        ("Show the token in two panels", '{"token": "t"}', ["Status", "Note", "Panel"], None),
+    ],
+)
+def test_the_request_bounds_the_layout(text, result, roots, most):
+    root, _ = layout.plan(KIT, Task(text, [Done("f", {}, result)] if result else []))
+    assert ([kind.name for kind in root.kinds], root.most) == (roots, most)
