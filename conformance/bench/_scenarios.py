@@ -1,0 +1,162 @@
+"""Seeded workflows. Every value is random, so a right answer can only have come from the right place."""
+
+import random
+import string
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A tool, the one call of it that is right, and what that call returns."""
+
+    name: str
+    description: str
+    arguments: Json
+    result: Json
+
+    @property
+    def tool(self) -> Json:
+        return {"name": self.name, "description": self.description, "inputSchema": _strings(*self.arguments)}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    request: str
+    answer: Json
+    steps: list[Step] = field(default_factory=list)
+    schema: Json | None = None
+    components: list[Json] | None = None
+    """`children` lists the components that may be nested."""
+
+
+STATUS = {"name": "Status", "description": "Shows one value.", "props": {"value": {"type": "string"}}}
+PANEL = {
+    "name": "Panel",
+    "description": "A titled box around other components.",
+    "props": {"title": {"type": "string"}},
+    "children": [STATUS],
+}
+
+# What is looked up, what comes back, and what that in turn unlocks.
+_SUBJECTS = (
+    ("record", "token", "receipt"),
+    ("customer", "voucher", "serial"),
+    ("locker", "badge", "passcode"),
+    ("booking", "ticket", "barcode"),
+    ("device", "license", "checksum"),
+)
+_LOOKUP = (
+    "Look up {thing} {id} and {give} its {first}.",
+    "What is the {first} of {thing} {id}? Please {give} it.",
+    "I need the {first} for {thing} {id}. Find it and {give} it.",
+    "Use {tool} with the id {id}, then {give} the {first}.",
+    "For {thing} {id}, {give} the {first}.",
+)
+_DEPENDENT = (
+    "Look up {thing} {id}, use its {first} to get the {second}, and {give} the {second}.",
+    "Find the {first} of {thing} {id}. Then redeem it and {give} the {second}.",
+    "What is the {second} for {thing} {id}? You need its {first} first. Please {give} the {second}.",
+    "Call {tool} with the id {id}, pass the {first} to {next_tool}, then {give} the {second}.",
+    "For {thing} {id}, {give} the {second} that belongs to its {first}.",
+)
+_PLAIN = (
+    'Show a status with the value "{value}".',
+    "Display {value} as a status.",
+    "Render one Status whose value is {value}.",
+    'I want a single status that reads "{value}".',
+    "The code is {value}. Put it in a status.",
+)
+_NESTING = (
+    ' Put the status inside a panel titled "{title}".',
+    ' Use one Panel with the title "{title}" that holds one Status.',
+    ' Wrap the status in a panel called "{title}".',
+    " The status goes in a panel whose title is {title}.",
+)
+_TITLES = ("Summary", "Latest Result", "Account Details", "Front Desk", "Overview", "Night Shift", "Audit")
+
+
+def _strings(*names: str) -> Json:
+    properties = {name: {"type": "string"} for name in names}
+    return {"type": "object", "properties": properties, "required": list(names), "additionalProperties": False}
+
+
+def _token(rng: random.Random) -> str:
+    def draw(alphabet: str, length: int) -> str:
+        return "".join(rng.choices(alphabet, k=length))
+
+    return rng.choice(
+        (
+            f"{draw(string.ascii_uppercase, 2)}-{draw(string.digits, 4)}",
+            draw("0123456789abcdef", 8),
+            draw(string.ascii_letters + string.digits, 10),
+            f"{draw(string.ascii_lowercase, 3)}_{draw(string.ascii_lowercase + string.digits, 6)}",
+        )
+    )
+
+
+def _chain(rng: random.Random, length: int, verbs: tuple[str, ...]) -> tuple[str, list[Step], str, str]:
+    """The request, its steps, and the name and value of what the last step returns."""
+    thing, first, second = rng.choice(_SUBJECTS)
+    key, middle, last = _token(rng), _token(rng), _token(rng)
+    steps = [
+        Step(f"lookup_{thing}", f"Look up a {thing} by its id. Returns its {first}.", {"id": key}, {first: middle}),
+        Step(f"redeem_{first}", f"Exchange a {first} for its {second}.", {first: middle}, {second: last}),
+    ]
+    words = {"thing": thing, "first": first, "second": second, "tool": steps[0].name, "next_tool": steps[1].name}
+    request = rng.choice(_LOOKUP if length == 1 else _DEPENDENT).format(id=key, give=rng.choice(verbs), **words)
+    [(name, value)] = steps[length - 1].result.items()
+    return request, steps[:length], name, value
+
+
+def _status(value: str) -> Json:
+    return {"Status": {"props": {"value": value}}}
+
+
+def _to_schema(length: int) -> Callable[[random.Random], Scenario]:
+    def make(rng: random.Random) -> Scenario:
+        request, steps, name, value = _chain(rng, length, ("return", "report", "give me"))
+        key = rng.choice((name, name, "answer", "value"))
+        return Scenario(request, {key: value}, steps, schema=_strings(key))
+
+    return make
+
+
+def _to_status(length: int) -> Callable[[random.Random], Scenario]:
+    def make(rng: random.Random) -> Scenario:
+        request, steps, _, value = _chain(rng, length, ("show", "display"))
+        request += rng.choice(("", " Use a status.", " Render exactly one Status."))
+        return Scenario(request, {"ui": [_status(value)]}, steps, components=[STATUS])
+
+    return make
+
+
+def _no_tools(rng: random.Random) -> Scenario:
+    value = _token(rng)
+    kit = rng.choice(([STATUS], [STATUS, PANEL], [PANEL, STATUS]))
+    return Scenario(rng.choice(_PLAIN).format(value=value), {"ui": [_status(value)]}, components=kit)
+
+
+def _nested(rng: random.Random) -> Scenario:
+    request, steps, _, value = _chain(rng, 1, ("show", "display"))
+    title = rng.choice(_TITLES) + rng.choice(("", f" {rng.randrange(10, 100)}"))
+    request += " Use a status." + rng.choice(_NESTING).format(title=title)
+    tree = {"Panel": {"props": {"title": title}, "children": [_status(value)]}}
+    return Scenario(request, {"ui": [tree]}, steps, components=rng.choice(([PANEL], [STATUS, PANEL], [PANEL, STATUS])))
+
+
+WORKFLOWS = {
+    "lookup": _to_schema(1),
+    "dependent": _to_schema(2),
+    "ui-lookup": _to_status(1),
+    "ui-dependent": _to_status(2),
+    "ui-no-tools": _no_tools,
+    "ui-nested": _nested,
+}
+
+
+def scenario(workflow: str, seed: int, run: int) -> Scenario:
+    return WORKFLOWS[workflow](random.Random(f"{workflow}/{seed}/{run}"))
