@@ -1,0 +1,25 @@
+from typing import Literal
+
+import tabside
+
+Fruit = Literal["apples", "pears", "plums"]
+stock = {"apples": 120, "pears": 37, "plums": 8}
+
+
+@tabside.define_tool
+def check_stock(fruit: Fruit):
+    """Look up how many of a fruit are in stock."""
+    return {"fruit": fruit, "in_stock": stock[fruit]}
+
+
+@tabside.define_tool
+def place_order(fruit: Fruit, quantity: int):
+    """Order a quantity of a fruit."""
+    if not 1 <= quantity <= stock[fruit]:
+        raise ValueError(f"Order from 1 to {stock[fruit]}.")
+    stock[fruit] -= quantity
+    return {"ordered": quantity, "fruit": fruit}
+
+
+def approve(call):
+    return input(f"Run {call['name']}? [y/n] ") == "y"
