@@ -120,3 +120,20 @@ def test_a_model_that_tabside_owns_reads_the_same_prompt_warm_or_cold(tab):
     ]
     assert (warm["usage"]["cachedInputTokens"] > 0, cold["usage"]["cachedInputTokens"]) == (True, 0)
     assert (warm["text"], warm["usage"]["inputTokens"]) == (cold["text"], cold["usage"]["inputTokens"])
+
+
+def test_a_model_that_tabside_owns_runs_a_tool_and_answers_in_a_schema(tab):
+    result = tab.run(
+        """const model = await loadLanguageModel(folder, { engine: 'webllm', contextSize: 1024 });
+        const inputSchema = object({ city: { enum: ['Oslo', 'Rome'] } });
+        const weather = defineTool({ description: 'Weather', inputSchema, execute: () => 'dry' });
+        const toolPhase = ({ completedCalls: [done] }) =>
+            done ? { type: 'finalize' } : { type: 'tool', name: 'weather' };
+        const options = { tools: { weather }, toolPhase, structuredOutput: { schema } };
+        return model.generate(brief('Is Rome dry?'), options).result().finally(() => model.unload())""",
+        timeout=SECONDS,
+    )
+    print(result["toolCalls"], result["text"], result["usage"])
+    assert ([call["name"] for call in result["toolCalls"]], result["stopReason"]) == (["weather"], "complete")
+    assert isinstance(result["output"]["ok"], bool)
+    assert result["usage"]["cachedInputTokens"] > 0

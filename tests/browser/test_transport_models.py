@@ -60,7 +60,7 @@ def test_a_foreign_transport_gets_media_and_the_schema_where_hashbrown_puts_it(t
     )
     [given] = transport["inputs"]
     assert (result["output"], transport["disposed"]) == ({"n": 1}, 1)
-    assert given["messages"][0]["content"][0]["source"] == {"type": "data", "value": picture, "mimeType": "image/png"}
+    assert given["messages"][-1]["content"][0]["source"] == {"type": "data", "value": picture, "mimeType": "image/png"}
     assert given["forwardedProps"]["hashbrown"]["responseSchema"]["required"] == ["n"]
 
 

@@ -208,6 +208,18 @@ def test_a_rejected_grammar_is_never_sent_again(tab):
     assert (codes, sent) == (["INVALID_SCHEMA"] * 2, 1)
 
 
+def test_tools_that_the_model_chooses_keep_the_cache_warm(tab):
+    result, prompts = tab.run("""
+        const { prompts } = scriptWebLlm(['"find"', '{"key": "k"}', 'null', '{"n": 7}']);
+        const model = await loadLanguageModel(experimental_webllm({ engine: await createWebLlmEngine() }));
+        const find = defineTool({ description: 'Find', inputSchema: tools[0].parameters, execute: () => 7 });
+        const result = await model.generate([user('go')], { tools: { find }, structuredOutput: { schema } }).result();
+        await model.unload();
+        return [result, prompts]""")
+    assert (result["output"], [call["arguments"] for call in result["toolCalls"]]) == ({"n": 7}, [{"key": "k"}])
+    assert [prompt["cached"] > 0 for prompt in prompts] == [False, True, True, True]
+
+
 def test_seeds_are_spread_over_the_range_that_webllm_takes(tab):
     seeds = tab.run("""
         const engine = shaped([[{}, 'stop']]), { create } = engine.chat.completions, seeds = [];
@@ -290,3 +302,13 @@ def test_a_failed_load_names_its_cause(tab, source, code):
     if "f16" in source and tab.run("return (await navigator.gpu.requestAdapter()).features.has('shader-f16')"):
         pytest.skip("This GPU has shader-f16, so the model would be downloaded.")
     assert tab.run("return loadLanguageModel(arg, { engine: 'webllm' }).catch((error) => error.code)", source) == code
+
+
+def test_a_fallback_page_does_not_stay_in_the_cache(tab, site):
+    config = site.write("fallback/resolve/main/mlc-chat-config.json", "<!doctype html>")
+    code, cached = tab.run(
+        """const code = await loadLanguageModel('/files/fallback/', { engine: 'webllm' }).catch((error) => error.code);
+        return [code, !!(await caches.match(arg))]""",
+        config,
+    )
+    assert (code, cached) == ("INVALID_MODEL", False)
