@@ -3,6 +3,7 @@
 Only the standard library and pip are used, because the build must run where no packages have been installed.
 """
 
+import ast
 import base64
 import bz2
 import hashlib
@@ -17,6 +18,9 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 ROOT = Path(__file__).parents[1]
 LEFT_OUT = {"cli", "_service"}
 """The command, and what serves the JavaScript API alone."""
+PAGE_SCRIPTS = {"element.js"}
+UNDOCUMENTED = {"_chat", "_engine", "_loop", "_port", "_schema", "_sources", "_transports", "_turn"}
+"""No user asks these for help, and their docstrings would take the wheel past its 300 KB."""
 
 
 def fetch_pinned(pins: Path) -> list[Path]:
@@ -33,12 +37,27 @@ def fetch_pinned(pins: Path) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
+def without_docstrings(source: bytes) -> bytes:
+    """Every other line keeps its number, so a traceback also fits the repository's file."""
+    lines = source.split(b"\n")
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Expr(ast.Constant(str()), lineno=first, end_lineno=int(last), col_offset=column):
+                lines[first - 1 : last] = [lines[first - 1][:column] + b'""', *[b""] * (last - first)]
+    return b"\n".join(lines)
+
+
 def package_files(dist: Path) -> dict[str, bytes]:
     package = ROOT / "py/tabside"
     sources = [path.relative_to(package) for path in package.rglob("*") if path.is_file()]
     kept = [path for path in sources if path.parts[0] not in LEFT_OUT and "__pycache__" not in path.parts]
     scripts = [dist / "host.js", *dist.glob("engines/*.js"), *dist.glob("hosted/*.js")]
-    files = {f"tabside/{path.as_posix()}": (package / path).read_bytes() for path in kept}
+    scripts = [path for path in scripts if path.name not in PAGE_SCRIPTS]
+    files = {}
+    for path in kept:
+        data = (package / path).read_bytes()
+        is_internal = path.suffix == ".py" and path.parts[0] in UNDOCUMENTED
+        files[f"tabside/{path.as_posix()}"] = without_docstrings(data) if is_internal else data
     code = {path.relative_to(dist).with_suffix("").as_posix(): path.read_text("utf-8") for path in sorted(scripts)}
     files["tabside/_scripts.json.bz2"] = bz2.compress(json.dumps(code).encode())
     return dict(sorted(files.items()))

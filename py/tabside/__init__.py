@@ -11,29 +11,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "_api.chat": ('Chat create_chat'),
-    "_api.device": ('CachedModel delete_cached_model detect_capabilities list_cached_models list_models'),
-    "_api.display": ('GenerationResult'),
-    "_api.engine": ('create_engine'),
-    "_api.load": ('LoadOptions load_language_model'),
-    "_api.model": ('LanguageModel ModelInfo'),
-    "_api.options": ('ExposedComponent GenerateOptions StructuredOutput expose_component'),
-    "_api.runtime": ('configure'),
-    "_api.stream": ('GenerationStream'),
-    "_api.tools": ('Tool ToolContext define_tool tool_result'),
-    "_api.transports": ('Transport detect_chrome_tools_capabilities experimental_chrome experimental_chrome_tools '
-'experimental_webllm experimental_webllm_tools'),
-    "_engine.bridge": ('LoadProgress'),
-    "_engine_api": ('Engine EngineEvent ModelClient ModelPreset create_engine_model_client deepseek_r1_qwen_1_5b '
-'define_preset gemma4_E2B gemma4_E4B parse_tool_calls qwen2_5_0_5b qwen2_5_coder_1_5b qwen3_1_7b '
-'smollm2_360m split_thinking'),
-    "_errors": ('GenerationError TabsideError'),
-    "_events": ('Event PartialEvent RoundStartEvent TextEvent ToolErrorEvent ToolEvent ToolResultEvent '
-'ToolValidationErrorEvent'),
-    "_media": ('ResolvedMedia'),
-    "_messages": ('Message'),
-    "_results": ('ContextLimit GenerationWarning PartialResult Round StopContext StopReason ToolCall Usage'),
-    "_turn.phases": ('PhaseContext'),
+    "_api.chat": "Chat create_chat",
+    "_api.device": "CachedModel delete_cached_model detect_capabilities list_cached_models list_models",
+    "_api.display": "GenerationResult",
+    "_api.engine": "create_engine",
+    "_api.load": "LoadOptions load_language_model",
+    "_api.model": "LanguageModel ModelInfo",
+    "_api.options": "ExposedComponent GenerateOptions StructuredOutput expose_component",
+    "_api.runtime": "configure",
+    "_api.stream": "GenerationStream",
+    "_api.tools": "Tool ToolContext define_tool tool_result",
+    "_api.transports": (
+        "Transport detect_chrome_tools_capabilities experimental_chrome experimental_chrome_tools "
+        "experimental_webllm experimental_webllm_tools"
+    ),
+    "_engine.bridge": "LoadProgress",
+    "_engine_api": (
+        "Engine EngineEvent ModelClient ModelPreset create_engine_model_client deepseek_r1_qwen_1_5b "
+        "define_preset gemma4_E2B gemma4_E4B parse_tool_calls qwen2_5_0_5b qwen2_5_coder_1_5b qwen3_1_7b "
+        "smollm2_360m split_thinking"
+    ),
+    "_errors": "GenerationError TabsideError",
+    "_events": (
+        "Event PartialEvent RoundStartEvent TextEvent ToolErrorEvent ToolEvent ToolResultEvent ToolValidationErrorEvent"
+    ),
+    "_media": "ResolvedMedia",
+    "_messages": "Message",
+    "_results": "ContextLimit GenerationWarning PartialResult Round StopContext StopReason ToolCall Usage",
+    "_turn.phases": "PhaseContext",
 }
 
 __all__ = [
@@ -61,14 +66,55 @@ if TYPE_CHECKING:
     from ._api.runtime import configure
     from ._api.stream import GenerationStream
     from ._api.tools import Tool, ToolContext, define_tool, tool_result
-    from ._api.transports import Transport, detect_chrome_tools_capabilities, experimental_chrome, experimental_chrome_tools, experimental_webllm, experimental_webllm_tools
+    from ._api.transports import (
+        Transport,
+        detect_chrome_tools_capabilities,
+        experimental_chrome,
+        experimental_chrome_tools,
+        experimental_webllm,
+        experimental_webllm_tools,
+    )
     from ._engine.bridge import LoadProgress
-    from ._engine_api import Engine, EngineEvent, ModelClient, ModelPreset, create_engine_model_client, deepseek_r1_qwen_1_5b, define_preset, gemma4_E2B, gemma4_E4B, parse_tool_calls, qwen2_5_0_5b, qwen2_5_coder_1_5b, qwen3_1_7b, smollm2_360m, split_thinking
+    from ._engine_api import (
+        Engine,
+        EngineEvent,
+        ModelClient,
+        ModelPreset,
+        create_engine_model_client,
+        deepseek_r1_qwen_1_5b,
+        define_preset,
+        gemma4_E2B,
+        gemma4_E4B,
+        parse_tool_calls,
+        qwen2_5_0_5b,
+        qwen2_5_coder_1_5b,
+        qwen3_1_7b,
+        smollm2_360m,
+        split_thinking,
+    )
     from ._errors import GenerationError, TabsideError
-    from ._events import Event, PartialEvent, RoundStartEvent, TextEvent, ToolErrorEvent, ToolEvent, ToolResultEvent, ToolValidationErrorEvent
+    from ._events import (
+        Event,
+        PartialEvent,
+        RoundStartEvent,
+        TextEvent,
+        ToolErrorEvent,
+        ToolEvent,
+        ToolResultEvent,
+        ToolValidationErrorEvent,
+    )
     from ._media import ResolvedMedia
     from ._messages import Message
-    from ._results import ContextLimit, GenerationWarning, PartialResult, Round, StopContext, StopReason, ToolCall, Usage
+    from ._results import (
+        ContextLimit,
+        GenerationWarning,
+        PartialResult,
+        Round,
+        StopContext,
+        StopReason,
+        ToolCall,
+        Usage,
+    )
     from ._turn.phases import PhaseContext
 else:
 

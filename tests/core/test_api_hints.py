@@ -76,7 +76,7 @@ CASES = [
     (int, "12345678901234567890123", 12345678901234567890123),
     (float, "9007199254740993", 9007199254740993),
     (list[int | float], "[3, 3.0]", [3, 3.0]),
-    (list[Literal[1, True, "a", None]], '[true, 1, null]', [True, 1, None]),
+    (list[Literal[1, True, "a", None]], "[true, 1, null]", [True, 1, None]),
     (list[Size], '["small", 2]', [Size.SMALL, Size.LARGE]),
     (dict[str, Any], '{"a": [null, {"b": null}]}', {"a": [None, {"b": None}]}),
     (dict[int, Decimal], '{"-1": "0.10"}', {-1: Decimal("0.10")}),
@@ -216,7 +216,8 @@ def variadic(*cities: str): ...
 
 
 @pytest.mark.parametrize(
-    ("tool", "cause"), [(untyped, "'city' of untyped"), (variadic, "'cities'"), (lambda: 1, "lambda"), (Leaf, "function")]
+    ("tool", "cause"),
+    [(untyped, "'city' of untyped"), (variadic, "'cities'"), (lambda: 1, "lambda"), (Leaf, "function")],
 )
 def test_a_function_that_a_model_cannot_call_is_refused(tool, cause):
     with pytest.raises(tabside.TabsideError, match=cause) as caught:

@@ -89,7 +89,8 @@ async def by_a_listeners_exception(model):
 
 
 @pytest.mark.parametrize(
-    "stop", [by_break, by_exception, by_leaving_the_block, by_dropping, by_cancelling_the_task, by_a_listeners_exception]
+    "stop",
+    [by_break, by_exception, by_leaving_the_block, by_dropping, by_cancelling_the_task, by_a_listeners_exception],
 )
 async def test_every_way_of_leaving_stops_generation(stop):
     model = scripted_model([HANGS, "Next"])

@@ -13,6 +13,7 @@ becomes a ScriptError with its `code` and traceback.
 """
 
 import json
+import re
 import textwrap
 
 from scripts.wheel import fetch_pinned
@@ -112,6 +113,7 @@ def ask_example(tab, model, models_folder, timeout):
         page.context.on("request", lambda request: asked.append(request.url))
         page.goto(f"{server.url}/python/")
         page.get_by_role("button", name="Ask").click(timeout=60_000)
-        page.wait_for_function("!ask.disabled && !/Ready/.test(document.all.status.textContent)", timeout=timeout * 1000)
+        ended = page.get_by_role("status").filter(has_not_text=re.compile("^(Ready|Loading|Thinking)"))
+        ended.wait_for(timeout=timeout * 1000)
     assert all(url.removeprefix("blob:").startswith(server.url) for url in asked), asked
     return {name: page.inner_text(f"#{name}") for name in ("status", "calls", "answer")}

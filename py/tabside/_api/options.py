@@ -95,7 +95,9 @@ def read_call(messages: Messages, given: Mapping[str, Any]) -> Call:
     options = dict(given)
     cancel_event = read_cancel_event(options.pop("cancel_event", None))
     core = read_options(_built(options))
-    listeners = {name[3:]: read_listener(name, options[name]) for name in NOTIFICATIONS if options.get(name) is not None}
+    listeners = {
+        name[3:]: read_listener(name, options[name]) for name in NOTIFICATIONS if options.get(name) is not None
+    }
     return Call(_messages(messages), core, listeners, cancel_event)
 
 
