@@ -6,8 +6,9 @@ import type {
   SharedV4Warning,
 } from '@ai-sdk/provider';
 import type { Generation } from '../generation.ts';
+import { toJson } from '../json.ts';
 import type { LanguageModel } from '../model.ts';
-import type { StopReason, Usage } from '../types.ts';
+import type { GenerationResult, StopReason, Usage } from '../types.ts';
 import type { Request } from './request.ts';
 
 const FINISH: Partial<Record<StopReason, LanguageModelV4FinishReason['unified']>> = {
@@ -35,10 +36,11 @@ export async function streamParts(model: LanguageModel, request: Request, signal
   });
 }
 
-/** The SDK wants warnings first. A generation cancelled from the start gives them, and never reaches the engine. */
-async function settingWarnings(model: LanguageModel, { options }: Request): Promise<SharedV4Warning[]> {
-  const probe = model.generate([{ role: 'user', content: '' }], { ...options, signal: AbortSignal.abort() });
-  return (await probe.result()).warnings.map(({ option, message }) => ({
+async function settingWarnings(model: LanguageModel, request: Request): Promise<SharedV4Warning[]> {
+  const { tools: _tools, toolChoice: _choice, toolPhase: _phase, media: _media, ...settings } = request.options;
+  const value = { model: model.handle, options: toJson(settings, 'options') };
+  const warnings = await model.host.python.call<GenerationResult['warnings']>('ai_sdk.warnings', value);
+  return warnings.map(({ option, message }) => ({
     type: 'unsupported',
     feature: option === 'maxTokensPerRound' ? 'maxOutputTokens' : option,
     details: message,
