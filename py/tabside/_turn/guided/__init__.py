@@ -17,7 +17,7 @@ from ..._tools import Rejected, Tool, parse_value
 from .. import prompts
 from ..steps import Steps
 from . import calls, layout, markup, ranking
-from .copying import Copies, Options
+from .copying import Copies, Options, overlooked
 from .dialogue import JSON_FENCE, Dialogue
 from .routing import Router
 from .task import text_of
@@ -109,8 +109,8 @@ class _Turn:
         copies = Copies(self._task, [*(tool.name for tool in self._steps.request.tools), *(it.name for it in members)])
         options = copies.expected(tool.name, members)
         draft = await write(options)
-        if missed := copies.missed(members, draft, self._said):
-            draft = await write(options | missed)
+        if missed := overlooked(members, draft, self._task.request) | copies.missed(members, draft, self._said):
+            draft = await write({name: [value] for name, value in draft.items()} | missed)
         kept = calls.supported(draft, members, self._source, self._asked)
         return to_text(draft if kept != draft and tool.schema.problems(kept) else kept)
 

@@ -1,4 +1,4 @@
-"""Ids and tokens. A small model garbles a random string or gives up on it, so the grammar offers it whole."""
+"""Values that the grammar offers whole, because a small model garbles a random id or passes over what it was given."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..._schema.nodes import Property, String, resolve
+from ..._json import to_text
+from ..._schema.nodes import Choice, Number, Property, String, resolve
+from ..._schema.signature import signature
 from .task import Task
-from .words import terms, words
+from .words import Source, terms, words, written_numbers
 
 _MOST_OPTIONS = 32
 _ID_WORDS = frozenset(["id", "uuid", "sku", "key", "token", "ref", "reference", "serial"])
@@ -19,9 +21,10 @@ _CODE = re.compile(
     | [a-z][A-Z].*[a-z][A-Z] | [A-Z]{2}[a-z]{2} | [a-z][A-Z]{2}         # capitals where no word has them""",
     re.VERBOSE,
 )
+_QUOTED = re.compile(r"""(?<!\w)(["'])(.{1,40}?)\1(?!\w)""")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
-Options = dict[str, list[str]]
+Options = dict[str, list[Any]]
 
 
 def is_code(text: str) -> bool:
@@ -74,6 +77,26 @@ class Copies:
         return _bounded({member.name: spare for member in _free_strings(members) if failed(draft[member.name])})
 
 
+def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str) -> Options:
+    """For a value that the model took from the tool's own text, such as a default, although the request gives one."""
+    source, taken = Source(request), Source(to_text(list(draft.values())))
+    options: Options = {}
+    for member in members:
+        value, node = draft[member.name], resolve(member.node)
+        if source.states(value):
+            continue
+        if isinstance(node, Number) and member.required and (value == 0 or Source(signature(member.node)).states(value)):
+            given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
+        elif isinstance(node, Choice):
+            given = list(node.values)
+        elif isinstance(node, String) and not member.required:
+            given = [text for _, text in _QUOTED.findall(member.node.description or "")]
+        else:
+            continue
+        options[member.name] = [it for it in given if source.states(it) and not taken.states(it)]
+    return _bounded(options)
+
+
 def _free_strings(members: Sequence[Property]) -> list[Property]:
     """Where the schema has a shape for a string, the grammar already knows better."""
     return [
@@ -84,5 +107,5 @@ def _free_strings(members: Sequence[Property]) -> list[Property]:
 
 
 def _bounded(options: Options) -> Options:
-    distinct = {name: list(dict.fromkeys(values)) for name, values in options.items()}
+    distinct = {name: list({to_text(value): value for value in values}.values()) for name, values in options.items()}
     return {name: values for name, values in distinct.items() if 0 < len(values) <= _MOST_OPTIONS}

@@ -8,6 +8,7 @@ from ..._tools import Output, Rejected, Tool, parse_value
 from .. import prompts
 from ..request import TurnRequest
 from . import calls, layout, markup
+from .copying import is_code
 from .task import Done, Task, text_of
 
 JSON_FENCE = "```json\n"
@@ -48,6 +49,8 @@ class Dialogue:
             prompts.tell(chat, layout.reminder(self.kit, self.task))
         elif self.task.calls and not self.output:
             prompts.tell(chat, f"Use this to answer in a sentence: {self.task.request}")
+        elif len(findings := self.task.findings) == 1 and is_code(str(findings[0])):
+            prompts.tell(chat, f"Answer with {to_text(findings[0])}.")  # or the model wraps it in a sentence
 
     def _replay(self, message: ChatMessage) -> None:
         role = message["role"]

@@ -50,7 +50,8 @@ def reminder(kit: Kit, task: Task) -> str:
         return task.request
     names = "|".join(map(_name, kit.kinds.values()))
     about = [line for line in _SENTENCE_END.split(task.request) if re.search(names, " ".join(words(line)))]
-    return " ".join([f"Show {', '.join(map(to_text, task.findings))}.", *about])
+    lead = "The value to show is" if len(task.findings) == 1 else "The values to show are"
+    return " ".join([*about, f"{lead} {', '.join(map(to_text, task.findings))}."])
 
 
 def _name(kind: Kind) -> str:

@@ -42,6 +42,13 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", re.sub("ies$", "y", word))[:_STEM_LENGTH]
 
 
+def written_numbers(text: str) -> list[float]:
+    """The plain numbers in a text, in digits or spelled out. Whole ones are integers."""
+    digits = re.findall(r"(?<![\w.,-])-?\d{1,15}(?:\.\d{1,15})?(?![\w]|[.,]\d)", text)
+    spelled = [COUNTS.index(word) for word in words(text) if word in COUNTS]
+    return [*(float(number) if "." in number else int(number) for number in digits), *spelled]
+
+
 def leaves(value: Any, key: str = "") -> list[tuple[str, Any]]:
     """Every scalar in a JSON value, with the nearest key above it."""
     if isinstance(value, dict):
@@ -62,7 +69,7 @@ class Source:
         self._numbers = set(map(float, spelled))
         for digits, unit in _NUMBER.findall(text):
             number = float(digits.replace(",", ""))
-            self._numbers |= {number, number * _SCALES.get(unit, 1), *map(float, digits.split(","))}
+            self._numbers |= {number, number * _SCALES.get(unit, 1)}
 
     def states(self, value: Any) -> bool:
         """Whether every word and number of the value is there. Nothing states a flag, a null or an empty value."""
