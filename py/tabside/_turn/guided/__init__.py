@@ -54,9 +54,13 @@ class _Turn:
         tool = await self._choose(candidates)
         call = RawCall(tool.name, await self._draft(tool))
         try:
-            return call if required or self._router.stands(tool, parse_value(call.arguments), self._source) else None
+            if required or self._router.stands(tool, parse_value(call.arguments), self._source):
+                return call
         except Rejected:
             return call  # the loop reports what is wrong with it
+        if not self._task.calls and self._asked <= ranking.vocabulary(tool).offers:
+            self._dialogue.ask_for_arguments(tool)
+        return None
 
     async def _candidates(self, required: bool) -> Sequence[Tool]:
         router, last = self._router, self._history[-1]
@@ -106,10 +110,12 @@ class _Turn:
             expression = calls.arguments_grammar(grammar, members, options) + self._close
             return calls.read_arguments(await self._ask(chat, opening, grammar, expression), members)
 
-        copies = Copies(self._task, [*(tool.name for tool in self._steps.request.tools), *(it.name for it in members)])
+        copies = Copies(
+            self._task, self._said, [it.name for it in self._steps.request.tools] + [it.name for it in members]
+        )
         options = copies.expected(tool.name, members)
         draft = await write(options)
-        if missed := overlooked(members, draft, self._task.request) | copies.missed(members, draft, self._said):
+        if missed := overlooked(members, draft, self._task.request) | copies.missed(members, draft):
             draft = await write({name: [value] for name, value in draft.items()} | missed)
         kept = calls.supported(draft, members, self._source, self._asked)
         return to_text(draft if kept != draft and tool.schema.problems(kept) else kept)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from ..._json import to_text
@@ -13,9 +14,10 @@ from .task import Task
 from .words import Source, terms, words, written_numbers
 
 _MOST_OPTIONS = 32
-_ID_WORDS = frozenset(["id", "uuid", "sku", "key", "token", "ref", "reference", "serial"])
+_MOST_EARLIER = 8
+_ID_WORDS = frozenset(["id", "uuid", "sku", "token", "serial"])
 _TOKEN = re.compile(r"\w+(?:[-/.:@]\w+)*")
-_LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])(.{{1,80}}?)\2|({_TOKEN.pattern})))""")
+_LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])([^<\[\n]{{1,80}}?)\2|({_TOKEN.pattern})))""")
 _CODE = re.compile(
     r"""[A-Za-z].*\d | \d{5} | \d.*[A-Za-z].*\d | \d{3}[a-f]+$ | \w_\w    # digits among letters, or a long run of them
     | [a-z][A-Z].*[a-z][A-Z] | [A-Z]{2}[a-z]{2} | [a-z][A-Z]{2}         # capitals where no word has them""",
@@ -33,48 +35,61 @@ def is_code(text: str) -> bool:
 
 
 class Copies:
-    """What this request and its results have to copy, and no call has taken yet."""
+    """What the conversation has to copy, and no call for this request has taken yet."""
 
-    def __init__(self, task: Task, names: Sequence[str]) -> None:
+    def __init__(self, task: Task, conversation: str, names: Sequence[str]) -> None:
         """`names` are the tools and parameters, which look like codes and are not."""
-        self._used = [value for value in task.used if isinstance(value, str)]
         self._request = task.request
-        self._taken = taken = {*self._used, *names}
-        self._returned = [(key, it) for key, it in task.returned if isinstance(it, str) and it not in taken]
-        self._tokens = [token for token in _TOKEN.findall(task.request) if token not in taken]
-        self._codes = [text for text in (*(it for _, it in self._returned), *self._tokens) if is_code(text)]
+        self._used = {value for value in task.used if isinstance(value, str)}
+        self._taken = {*self._used, *names}
+        self._given = dict.fromkeys(reversed(_TOKEN.findall(conversation)))
+        self._returned = [(key, it) for key, it in task.returned if isinstance(it, str) and self._is_spare(it)]
+        self._requested = [token for token in _TOKEN.findall(task.request) if is_code(token) and self._is_spare(token)]
+        self._codes = [*(it for _, it in self._returned if is_code(it)), *self._requested]
 
     def expected(self, tool_name: str, members: Sequence[Property]) -> Options:
         """For a parameter that is named after a field of a result, or named as an id."""
         options = {}
         for member in _free_strings(members):
-            fields = [it for key, it in self._returned if words(key) == words(member.name) and " " not in it]
+            fields = [it for key, it in self._returned if words(key) == words(member.name)]
             is_id = not _ID_WORDS.isdisjoint(words(member.name)[-1:])
             if any(map(is_code, fields)) or (is_id and fields):
-                options[member.name] = [*fields, *filter(is_code, self._tokens)]
+                options[member.name] = [*fields, *self._requested]
             elif is_id and self._codes:
-                options[member.name] = [*self._codes, *self._labelled(f"{tool_name} {member.name} number")]
+                labelled = self._labelled(f"{tool_name} {member.name} number")
+                # Unless the request says which one it means, the id may have been given earlier.
+                earlier = [] if any(map(is_code, labelled)) else self._codes_given()
+                options[member.name] = [*(it for _, it in self._returned), *self._requested, *labelled, *earlier]
         return _bounded(options)
 
-    def _labelled(self, labels: str) -> list[str]:
-        """Ids that look like any word or number: what follows "user" in "user bob", for a `user_id`."""
-        pairs = _LABELLED.findall(self._request)
-        known = set(words(labels))
-        found = [quoted or token for label, _, quoted, token in pairs if label.lower() in known]
-        return [text for text in found if text not in self._taken and (terms(text) - terms(labels) or text.isdigit())]
-
-    def missed(self, members: Sequence[Property], draft: dict[str, Any], conversation: str) -> Options:
+    def missed(self, members: Sequence[Property], draft: dict[str, Any]) -> Options:
         """For a value that is a failed copy: empty, spent, or like a code that nobody gave."""
-        given = set(_TOKEN.findall(conversation))
 
         def failed(value: str) -> bool:
             looks_copied = (is_code(value) or value.isdigit()) and not _DATE.fullmatch(value)
-            return not value or (
-                looks_copied and (value not in given or (value in self._used and bool(self._returned)))
-            )
+            spent = value in self._used and any(is_code(it) for _, it in self._returned)
+            return not value or (looks_copied and (spent or value not in self._given))
 
         spare = [code for code in self._codes if code not in draft.values()]
         return _bounded({member.name: spare for member in _free_strings(members) if failed(draft[member.name])})
+
+    def _is_spare(self, text: str) -> bool:
+        # The engine may append an option to the prompt, so none may hold what could be a control token.
+        return text not in self._taken and re.fullmatch(r"[^\s<\[]+", text) is not None
+
+    def _codes_given(self) -> list[str]:
+        """The latest ones."""
+        return list(islice((token for token in self._given if is_code(token) and self._is_spare(token)), _MOST_EARLIER))
+
+    def _labelled(self, labels: str) -> list[str]:
+        """Ids that look like any word or number: what follows "user" in "user bob", for a `user_id`."""
+        known = set(words(labels))
+        found = [
+            quoted or token for label, _, quoted, token in _LABELLED.findall(self._request) if label.lower() in known
+        ]
+        return [
+            it for it in found if it not in self._taken and (terms(it) - terms(labels) or any(map(str.isdigit, it)))
+        ]
 
 
 def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str) -> Options:
@@ -85,7 +100,11 @@ def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str)
         value, node = draft[member.name], resolve(member.node)
         if source.states(value):
             continue
-        if isinstance(node, Number) and member.required and (value == 0 or Source(signature(member.node)).states(value)):
+        if (
+            isinstance(node, Number)
+            and member.required
+            and (value == 0 or Source(signature(member.node)).states(value))
+        ):
             given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
         elif isinstance(node, Choice):
             given = list(node.values)

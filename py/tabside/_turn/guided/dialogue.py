@@ -10,6 +10,7 @@ from ..request import TurnRequest
 from . import calls, layout, markup
 from .copying import is_code
 from .task import Done, Task, text_of
+from .words import words
 
 JSON_FENCE = "```json\n"
 _ROLE = "You are a helpful assistant."
@@ -38,6 +39,12 @@ class Dialogue:
         self._cue_answer(chat)
         return chat
 
+    def ask_for_arguments(self, tool: Tool) -> None:
+        """The request was for this tool and gave it nothing to work on. Left alone, the model invents a result."""
+        if self.output is None:
+            needed = " and ".join(" ".join(words(it.name)) for it in calls.parameters(tool) or () if it.required)
+            prompts.tell(self.chat, f"You need the {needed} first. Ask me for that in one short question.")
+
     def _cue_call(self, chat: list[ChatMessage], tool: Tool) -> None:
         """The model copies best from the end of the prompt, so the values to copy come after the tool's details."""
         prompts.tell(chat, calls.describe(tool), first=True)
@@ -45,12 +52,23 @@ class Dialogue:
             prompts.tell(chat, rest)
 
     def _cue_answer(self, chat: list[ChatMessage]) -> None:
-        if self.task.calls and self.kit:
-            prompts.tell(chat, layout.reminder(self.kit, self.task))
-        elif self.task.calls and not self.output:
-            prompts.tell(chat, f"Use this to answer in a sentence: {self.task.request}")
-        elif len(findings := self.task.findings) == 1 and is_code(str(findings[0])):
-            prompts.tell(chat, f"Answer with {to_text(findings[0])}.")  # or the model wraps it in a sentence
+        if self.task.calls and (cue := self._answer_cue()):
+            prompts.tell(chat, cue)
+
+    def _answer_cue(self) -> str:
+        task = self.task
+        if self.kit:
+            return layout.reminder(self.kit, task)
+        if self.output:  # left alone, the model wraps a token in a sentence
+            findings = task.findings
+            return f"Answer with {to_text(findings[0])}." if len(findings) == 1 and is_code(str(findings[0])) else ""
+        if len(task.calls) > 1:
+            return f"{task.results}\n\nNow reply to me in plain words, using all these results."
+        return (
+            "Tell me the result in words."
+            if task.calls[0].failed
+            else f"Use this to answer in a sentence: {task.request}"
+        )
 
     def _replay(self, message: ChatMessage) -> None:
         role = message["role"]

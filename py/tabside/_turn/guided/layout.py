@@ -46,6 +46,8 @@ def plan(kit: Kit, task: Task) -> tuple[Slot, dict[Kind, Slot]]:
 
 def reminder(kit: Kit, task: Task) -> str:
     """What is left of the request once its tools have run. Shown the whole of it, the model narrates the steps."""
+    if len(task.calls) > len({call.name for call in task.calls}) and task.results:
+        return f"{task.results}\n\n{task.request} Show all {len(task.calls)}."
     if not task.findings:
         return task.request
     names = "|".join(map(_name, kit.kinds.values()))

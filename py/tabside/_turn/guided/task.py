@@ -12,6 +12,7 @@ from .words import leaves, terms
 
 _MOST_FINDINGS = 8
 _LONGEST_FINDING = 80
+_LONGEST_REPEAT = 240
 
 
 @dataclass
@@ -33,6 +34,11 @@ class Task:
     def used(self) -> list[Any]:
         """The values that calls have taken as arguments."""
         return [value for call in self.calls for _, value in leaves(call.arguments)]
+
+    @property
+    def results(self) -> str:
+        """The short results again, together. The model attends to the last one alone."""
+        return "\n".join(call.result for call in self.calls if len(call.result) <= _LONGEST_REPEAT)
 
     @property
     def returned(self) -> list[tuple[str, Any]]:
