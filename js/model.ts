@@ -16,6 +16,8 @@ export interface ModelInfo {
   backend: string | null;
   threads: number | null;
   contextSize: number | null;
+  /** The kinds of media that the model takes. */
+  media: ('image' | 'audio')[];
   /** The candidates that automatic choice did not take, each with its reason. */
   passedOver: Verdict[];
 }
