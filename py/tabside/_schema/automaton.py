@@ -117,7 +117,7 @@ def _determinise(nfa: _Nfa, least: int, most: int | None) -> Automaton:
             if move := nfa.moves[state]:
                 for letter in covered[move[0]]:
                     targets[letter].add(move[1])
-        moves = defaultdict(list)
+        moves: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for letter in sorted(targets):
             key = (frozenset(targets[letter]), min(length + 1, cap))
             if numbers.setdefault(key, len(queue)) == len(queue):
@@ -150,6 +150,6 @@ def _minimal(states: Automaton) -> Automaton:
                 if (group := groups.get(target)) is not None:
                     moves[group] = merge(moves[group] + ranges) if group in moves else ranges
             refined[number] = rows.setdefault((states[number][0], tuple(sorted(moves.items()))), len(rows))
-        if refined == groups or len(rows) == count:
+        if len(rows) == count:
             return [(accepting, dict(moves)) for accepting, moves in rows]
         groups, count = refined, len(rows)

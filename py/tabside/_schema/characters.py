@@ -112,7 +112,9 @@ class Characters:
 
     def has(self, character: str) -> bool:
         forms = {character, character.lower(), character.upper()} if self.any_case else (character,)
-        found = any(contains(self.ranges, ord(it)) or any(test(it) for test in self.tests) for it in forms if len(it) == 1)
+        found = any(
+            contains(self.ranges, ord(it)) or any(test(it) for test in self.tests) for it in forms if len(it) == 1
+        )
         return found != self.negated
 
     def outline(self) -> Ranges:

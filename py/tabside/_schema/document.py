@@ -200,7 +200,9 @@ class _Reader:
         """The schema that a reference points to, and a name for it."""
         base, fragment = _address(base, reference, place)
         if base not in self._addresses:
-            raise SchemaError(f"{brief(reference, 200)} is outside the schema and is never fetched; put it in $defs", place)
+            raise SchemaError(
+                f"{brief(reference, 200)} is outside the schema and is never fetched; put it in $defs", place
+            )
         steps = [step.replace("~1", "/").replace("~0", "~") for step in fragment.split("/")]
         try:
             target, found_at = self._addresses[f"{base}#{steps[0]}" if steps[0] else base]

@@ -20,12 +20,14 @@ def literal(text: str) -> str:
 def _escape(character: str) -> str:
     if character in '"\\':
         return "\\" + character
-    return f"\\u{ord(character):04X}" if character <= "\uffff" else f"\\U{ord(character):08X}"
+    return f"\\u{ord(character):04X}"
 
 
 def character_class(ranges: Iterable[tuple[int, int]], negated: bool = False) -> str:
+    """`ranges` must be ASCII."""
+
     def member(code: int) -> str:
-        return chr(code) if code < 128 and chr(code).isalnum() else _escape(chr(code))
+        return chr(code) if chr(code).isalnum() else _escape(chr(code))
 
     members = (member(low) if low == high else f"{member(low)}-{member(high)}" for low, high in ranges)
     return f"[{'^' * negated}{''.join(members)}]"

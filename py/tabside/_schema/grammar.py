@@ -11,7 +11,7 @@ from .gbnf import EMPTY, Rules, either, literal, repeat, sequence
 from .grammar_numbers import number
 from .grammar_strings import Strings
 from .json_text import SEPARATORS, to_json
-from .nodes import Array, Boolean, Choice, Definition, Node, Null, Number, Object, Ref, String, Union
+from .nodes import Array, Boolean, Choice, Definition, Node, Null, Number, Object, Property, Ref, String, Union
 
 if TYPE_CHECKING:
     from .schema import Schema
@@ -32,7 +32,7 @@ class Grammar:
         self._waiting: list[Definition] = []
         self._any: str | None = None
 
-    def add(self, schema: Schema) -> str:
+    def add(self, schema: Schema | Property) -> str:
         """An expression for the JSON text of the schema's values."""
         name = self._rules.name(self._value(schema.node))
         while self._waiting:

@@ -40,7 +40,7 @@ def _magnitudes(integer: bool, low: float, above: bool, high: float, below: bool
     if integer:
         return _whole(first + above, last)
     options = []
-    if low == 0:
+    if low == 0 < high:
         options.append(f'{_MANTISSA} "-" ("0"? [1-9] | [1-9] [0-9])')
     if high == math.inf and low < 10:
         options.append(f'{_MANTISSA} "+"? ("0"? [1-9] | [1-9] [0-9])')
@@ -53,7 +53,7 @@ def _magnitudes(integer: bool, low: float, above: bool, high: float, below: bool
         first += 1
     if first < last:
         options.append(sequence(_whole(first, last - 1), repeat(_FRACTION, 0, 1)))
-    return either(options[bool(low == 0 and high == 0) :])
+    return either(options)
 
 
 def _whole(low: int, high: int) -> str:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 MAX_COUNTED_LENGTH = 64
 """XGrammar scans its vocabulary once for each counted character, so longer limits are left to validation."""
 
+_MAX_LISTED = 100
+
 _QUOTE = literal('"')
 _PLAIN = r'[^"\\\u0000-\u001F]'
 _HEX = "[0-9a-fA-F]"
@@ -64,16 +66,20 @@ class Strings:
         """One character out of `ranges`, as JSON writes it."""
         from .characters import NON_ASCII, complement, contains, intersect
 
-        plain = intersect(ranges, ((0x20, 0x21), (0x23, 0x5B), (0x5D, 0x7F), *NON_ASCII))
+        plain = intersect(ranges, ((0x20, 0x21), (0x23, 0x5B), (0x5D, 0x7F)))
+        wide = intersect(ranges, NON_ASCII)
+        # XGrammar misreads a class that names anything but ASCII: other characters are listed, or all are let in.
+        spelled = [chr(code) for code in (*range(0x20), 0x22, 0x5C) if contains(ranges, code)]
         options = []
-        if intersect(plain, NON_ASCII) == NON_ASCII:
-            # XGrammar takes only ASCII in a negated class.
+        if sum(high - low + 1 for low, high in wide) > _MAX_LISTED:
             options.append(character_class(intersect(complement(plain), ((0, 0x7F),)), negated=True))
-        elif len(plain) == 1 and plain[0][0] == plain[0][1]:
-            options.append(literal(chr(plain[0][0])))
-        elif plain:
-            options.append(character_class(plain))
-        escaped = [chr(code) for code in (*range(0x20), 0x22, 0x5C) if contains(ranges, code)]
-        if not escaped:
+        else:
+            spelled += [chr(code) for low, high in wide for code in range(low, high + 1)]
+            if len(plain) == 1 and plain[0][0] == plain[0][1]:
+                options.append(literal(chr(plain[0][0])))
+            elif plain:
+                options.append(character_class(plain))
+        if not spelled:
             return options[0]
-        return self._rules.name(either([*options, self._rules.name(either(literal(to_json(it)[1:-1]) for it in escaped))]))
+        listed = self._rules.name(either(literal(to_json(character)[1:-1]) for character in spelled))
+        return self._rules.name(either([*options, listed]))

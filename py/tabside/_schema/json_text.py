@@ -39,16 +39,21 @@ def identity(value: Any) -> Hashable:
         return frozenset((key, identity(item)) for key, item in value.items())
     if isinstance(value, list):
         return tuple(map(identity, value))
-    return (bool, value) if isinstance(value, bool) else value  # type: ignore[no-any-return]
+    return (bool, value) if isinstance(value, bool) else value
+
+
+def nests_deeper(text: str, depth: int) -> bool:
+    """Ask before decoding: the decoder recurses on the native stack, whose overflow is fatal in WebAssembly."""
+    if text.count("[") + text.count("{") <= depth:
+        return False
+    steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
+    return any(level > depth for level in accumulate(steps))
 
 
 def parse_json(text: str) -> Any:
     """The one value in `text`. Raises ValueError, with a message short enough to show to a model."""
-    # The decoder recurses on the native stack, whose overflow is fatal in WebAssembly: measure first.
-    if text.count("[") + text.count("{") > MAX_DEPTH:
-        steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))
-        if any(depth > MAX_DEPTH for depth in accumulate(steps)):
-            raise ValueError(TOO_DEEP)
+    if nests_deeper(text, MAX_DEPTH):
+        raise ValueError(TOO_DEEP)
     try:
         value = _DECODER.decode(text if text.isascii() else join_surrogates(text))
         if _SURROGATE_ESCAPE.search(text):

@@ -117,7 +117,9 @@ class _Builder:
         if choices := _all(facets, "enum") + [[value] for value in _all(facets, "const")]:
             return _choice(choices, types)
         if not _all(facets, "type"):
-            types = list(dict.fromkeys(_IMPLIED_TYPES[key] for facet in facets for key in facet if key in _IMPLIED_TYPES))
+            types = list(
+                dict.fromkeys(_IMPLIED_TYPES[key] for facet in facets for key in facet if key in _IMPLIED_TYPES)
+            )
             if not types:
                 return Anything()
         return _union([self._typed(name, facets) for name in types if name != "integer" or "number" not in types])
@@ -137,7 +139,9 @@ class _Builder:
     def _array(self, facets: list[Json]) -> Node:
         prefix = []
         for index in range(max(map(len, _all(facets, "prefixItems")), default=0)):
-            parts = [f["prefixItems"][index] if index < len(f.get("prefixItems", ())) else f.get("items") for f in facets]
+            parts = [
+                f["prefixItems"][index] if index < len(f.get("prefixItems", ())) else f.get("items") for f in facets
+            ]
             prefix.append(self.node([part for part in parts if part]))
         return Array(
             tuple(prefix),

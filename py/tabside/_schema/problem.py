@@ -15,5 +15,7 @@ class Problem:
     """Reads on from the field's name: "is required"."""
 
     def __str__(self) -> str:
-        steps = (f".{step}" if isinstance(step, str) and step.isidentifier() else f"[{brief(step)}]" for step in self.path)
+        steps = (
+            f".{step}" if isinstance(step, str) and step.isidentifier() else f"[{brief(step)}]" for step in self.path
+        )
         return f"{''.join(steps).removeprefix('.') or 'the value'} {self.message}"

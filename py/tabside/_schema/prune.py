@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .document import SchemaError
@@ -53,7 +54,9 @@ class _Pruner:
             case Union():
                 options = tuple(filter(None, map(self.node, node.options)))
                 if len(options) == 1:
-                    return replace(options[0], description=node.description or options[0].description, default=node.default)
+                    return replace(
+                        options[0], description=node.description or options[0].description, default=node.default
+                    )
                 return replace(node, options=options) if options else None
             case Array():
                 return self._array(node)
@@ -93,7 +96,7 @@ class _Pruner:
         path: list[str | int] = []
         seen = set()
         while True:
-            needed: list[tuple[str | int, Node]] = []
+            needed: Sequence[tuple[str | int, Node]] = []
             match node:
                 case Ref() if node.definition in seen:
                     return Problem(tuple(path), "must contain itself without end")

@@ -99,7 +99,9 @@ class _Writer:
         )
         # A loop of references always holds the root or a definition that is used twice, so inlining ends.
         once = self.uses[definition] == 1 and target is not self._root and depth < _MAX_INLINE_DEPTH
-        if (short and (once or not target.description)) or (once and not (target.description and isinstance(target, Object))):
+        if (short and (once or not target.description)) or (
+            once and not (target.description and isinstance(target, Object))
+        ):
             return self._described(target, depth + isinstance(target, (Ref, Union)))
         if definition not in self._listed:
             self._listed.add(definition)
@@ -109,7 +111,8 @@ class _Writer:
     def _array(self, node: Array, depth: int) -> tuple[str, list[str]]:
         limits = ["no repeats"] * node.unique
         parts = [
-            self._inline(item, depth + 1) + "?" * (index >= node.min_items > 0) for index, item in enumerate(node.prefix)
+            self._inline(item, depth + 1) + "?" * (index >= node.min_items > 0)
+            for index, item in enumerate(node.prefix)
         ]
         if node.items:
             text, notes = self._described(node.items, depth + 1)

@@ -69,10 +69,9 @@ def problems(document: Document, value: Any) -> list[Problem]:
 
 
 def _faults(errors: Iterable[ValidationError]) -> list[_Fault]:
-    faults = []
-    for error in islice(errors, MAX_PROBLEMS):
-        faults.append(replace(_fault(error), path=tuple(error.path)))
-    return list(dict.fromkeys(faults))
+    # Not a generator expression: each frame here is paid again at every level of a recursive value.
+    first = list(islice(errors, MAX_PROBLEMS))
+    return list(dict.fromkeys(replace(_fault(error), path=tuple(error.path)) for error in first))
 
 
 def _fault(error: ValidationError) -> _Fault:
@@ -175,7 +174,9 @@ def _matches(source: str, text: str) -> bool:
 
 def _pattern(validator: Any, source: str, value: Any, schema: Json) -> _Errors:
     if isinstance(value, str) and not _matches(source, value):
-        rule = f"be a valid {schema['format']}" if schema.get("format") in FORMATS else f"match the pattern {source[:200]}"
+        rule = (
+            f"be a valid {schema['format']}" if schema.get("format") in FORMATS else f"match the pattern {source[:200]}"
+        )
         yield _error(_Fault((), f"must {rule}, not {brief(value)}"))
 
 

@@ -65,7 +65,7 @@ def arguments_grammar(grammar: Grammar, members: Sequence[Property], options: Op
     parts = []
     for index, member in enumerate(members):
         offered = either(Grammar.literal(to_text(value)) for value in options.get(member.name, ()))
-        value = offered if member.name in options else grammar.add(member)  # type: ignore[arg-type]
+        value = offered if member.name in options else grammar.add(member)
         parts += [Grammar.literal(_lead(index, member)), value]
     return " ".join([*parts, '")"'])
 

@@ -124,7 +124,7 @@ def markup_grammar(grammar: Grammar, root: Slot, inner: dict[Kind, Slot]) -> tup
     for kind, name in names.items():
         parts = [Grammar.literal(f"<{kind.name}")]
         for prop in kind.props:
-            value = grammar.add(prop)  # type: ignore[arg-type]
+            value = grammar.add(prop)
             value = value if _is_text(prop) else f'"{{" {value} "}}"'
             parts.append(f"({Grammar.literal(f' {prop.name}=')} {value})" + "?" * (not prop.required))
         close, slot = Grammar.literal(f"</{kind.name}>"), inner.get(kind)
