@@ -13,7 +13,8 @@ from .commands import run, serving
 def test_ask_and_serve(source, clone, tmp_path, tiny_gguf, new_tab, expected):
     run(tmp_path, sys.executable, "-m", "venv", "env")
     pip, tabside = tmp_path / "env/bin/pip", tmp_path / "env/bin/tabside"
-    url = f"git+{ROOT.as_uri()}"
+    # The pip that comes with Python 3.11 refuses a git URL without a host.
+    url = ROOT.as_uri().replace("file://", "git+file://localhost")
     if source == "wheel":
         run(tmp_path, pip, "wheel", "--no-deps", clone)
         url = next(tmp_path.glob("*.whl")).as_uri()
