@@ -1,0 +1,1 @@
+"""Runs one scenario on one engine, through one API, and reports on it."""

@@ -1,0 +1,1 @@
+"""Each scenario is written once. conformance/harness/case.py explains `case`."""
