@@ -2,7 +2,7 @@
 
 from .components import Component, all_components, ui_schema
 from .grammar import Grammar
-from .json_text import nests_deeper, parse_json
+from .json_text import parse_json
 from .partial import PartialParser, Patch, apply_patches
 from .problem import Problem
 from .schema import Schema, compile_schema
@@ -17,7 +17,6 @@ __all__ = [
     "all_components",
     "apply_patches",
     "compile_schema",
-    "nests_deeper",
     "parse_json",
     "ui_schema",
 ]

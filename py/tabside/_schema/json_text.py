@@ -42,7 +42,7 @@ def identity(value: Any) -> Hashable:
     return (bool, value) if isinstance(value, bool) else value
 
 
-def nests_deeper(text: str, depth: int) -> bool:
+def _nests_deeper(text: str, depth: int) -> bool:
     """Ask before decoding: the decoder recurses on the native stack, whose overflow is fatal in WebAssembly."""
     if text.count("[") + text.count("{") <= depth:
         return False
@@ -52,7 +52,7 @@ def nests_deeper(text: str, depth: int) -> bool:
 
 def parse_json(text: str) -> Any:
     """The one value in `text`. Raises ValueError, with a message short enough to show to a model."""
-    if nests_deeper(text, MAX_DEPTH):
+    if _nests_deeper(text, MAX_DEPTH):
         raise ValueError(TOO_DEEP)
     try:
         value = _DECODER.decode(text if text.isascii() else join_surrogates(text))
