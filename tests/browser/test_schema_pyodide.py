@@ -1,0 +1,54 @@
+"""What only the built package can show: WebAssembly's small stack, and llama.cpp's reading of a grammar."""
+
+import json
+
+from jsonschema import validate
+
+
+def test_the_deepest_values_and_hostile_patterns_leave_the_worker_alive(tab):
+    outcomes = tab.run("""
+        const nest = (depth, core) => '['.repeat(depth) + core + ']'.repeat(depth);
+        const recursive = {anyOf: [{type: 'array', items: {$ref: '#'}}, {type: 'null'}]};
+        const deep = JSON.parse('{"items":'.repeat(110) + '{"type":"null"}' + '}'.repeat(110));
+        const outcomes = [];
+        for (const [schema, text] of [
+          [deep, nest(110, 'null')],
+          [recursive, nest(110, 'null')],
+          [recursive, nest(110, '1')],
+          [recursive, nest(1000, 'null')],
+          [{pattern: '^(a+)+$'}, JSON.stringify('a'.repeat(200) + '!')],
+          [recursive, 'null'],
+        ]) {
+          const model = await testing.scriptedModel([{text}]);
+          const generation = model.generate([{role: 'user', content: 'Go'}], {structuredOutput: {schema}});
+          outcomes.push(await generation.result().then(it => JSON.stringify(it.output) === text, error => error.code));
+          await model.unload();
+        }
+        return outcomes;
+    """)
+    assert outcomes == [True, True, "INVALID_OUTPUT", "INVALID_OUTPUT", "INVALID_OUTPUT", True]
+
+
+def test_a_model_with_random_weights_writes_valid_values(tab, tiny_url):
+    fields = {
+        "größe": {"type": "integer", "minimum": -5, "maximum": 120},
+        'a"b': {"type": "array", "items": {"enum": ["x", None, 1.5]}, "maxItems": 3},
+        "code": {"type": "string", "pattern": r"^[a-cé]{2}\d$"},
+        "note": {"type": ["string", "null"], "maxLength": 5},
+    }
+    schema = {"type": "object", "properties": fields, "required": ["größe", "code"], "additionalProperties": False}
+    texts = tab.run(
+        """
+        const model = await tabside.loadLanguageModel(arg.url), texts = [];
+        for (let seed = 1; seed <= 6; seed++) {
+          const options = {seed, temperature: 1.5, structuredOutput: {schema: JSON.parse(arg.schema)}};
+          texts.push((await model.generate([{role: 'user', content: 'Go'}], options).result()).text);
+        }
+        await model.unload();
+        return texts;
+        """,
+        {"url": tiny_url, "schema": json.dumps(schema)},
+    )
+    assert len(set(texts)) > 1
+    for text in texts:
+        validate(json.loads(text), schema)
