@@ -208,7 +208,7 @@ def test_any_tree_survives_markup_wherever_it_is_cut(nodes, size):
     ],
 )
 def test_the_request_bounds_the_layout(text, result, roots, most):
-    root, _ = layout.plan(KIT, Task(text, [Done("f", {}, result)] if result else []))
+    root = layout.plan(KIT, Task(text, [Done("f", {}, result)] if result else [])).root
     assert ([kind.name for kind in root.kinds], root.most) == (roots, most)
 
 
@@ -230,3 +230,19 @@ async def test_an_option_that_the_request_names_beats_the_first_of_the_list():
     rig = guided('(fruit="apples")', '(fruit="pears")', "Seven.")
     assert await calls_for(rig, "How many pears are in stock?", stock) == [("count_stock", {"fruit": "pears"})]
     assert "apples" not in rig.requests[1].grammar
+
+
+@pytest.mark.parametrize(("field", "fixed"), [("order_id", True), ("answer", True), ("summary", False)])
+async def test_a_code_that_came_back_is_offered_whole_to_the_field_that_is_for_it(field, fixed):
+    rig = guided('(customer_id="C-17")', f'{{"{field}": "x9_f3k"}}')
+    wanted = output({"type": "object", "properties": {field: TEXT}, "required": [field]})
+    await calls_for(rig, "Find the order id of customer C-17", ORDER, structured_output=wanted)
+    assert ("x9_f3k" in rig.requests[1].grammar) is fixed
+
+
+def test_a_quoted_title_and_a_lone_code_are_settled():
+    plan = layout.plan(
+        KIT, Task('Show the token as a status in a panel titled "Audit"', [Done("f", {}, '{"token": "k_9"}')])
+    )
+    given = {(kind.name, place): text for (kind, place), text in plan.given.items()}
+    assert (given["Panel", "title"], given["Status", "value"]) == ("Audit", "k_9")

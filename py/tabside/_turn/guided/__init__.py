@@ -13,11 +13,12 @@ from typing import Any
 from ..._engine.protocol import ChatMessage, RawCall
 from ..._json import to_text
 from ..._schema import Grammar
+from ..._schema.nodes import Property
 from ..._tools import Rejected, Tool, parse_value
 from .. import prompts
 from ..steps import Steps
 from . import calls, layout, markup, ranking
-from .copying import Copies, Options, overlooked
+from .copying import Copies, Options, answer_node, overlooked
 from .dialogue import JSON_FENCE, Dialogue
 from .routing import Router
 from .task import text_of
@@ -110,12 +111,14 @@ class _Turn:
             expression = calls.arguments_grammar(grammar, members, options) + self._close
             return calls.read_arguments(await self._ask(chat, opening, grammar, expression), members)
 
-        copies = Copies(
-            self._task, self._said, [it.name for it in self._steps.request.tools] + [it.name for it in members]
-        )
+        names = [it.name for it in self._steps.request.tools] + [it.name for it in members]
+        labels = layout.labels(kit, self._task) if (kit := self._dialogue.kit) else []
+        copies = Copies(self._task, self._said, names + labels)
         options = copies.expected(tool.name, members)
         draft = await write(options)
-        if missed := overlooked(members, draft, self._task.request) | copies.missed(members, draft):
+        if missed := overlooked(members, draft, self._task.request) | copies.missed(
+            ranking.vocabulary(tool).offers, members, draft
+        ):
             draft = await write({name: [value] for name, value in draft.items()} | missed)
         kept = calls.supported(draft, members, self._source, self._asked)
         return to_text(draft if kept != draft and tool.schema.problems(kept) else kept)
@@ -137,10 +140,11 @@ class _Turn:
         chat, output, kit = self._dialogue.for_answer(), self._dialogue.output, self._dialogue.kit
         grammar = Grammar()
         if kit:
-            expression, rules = markup.markup_grammar(grammar, *layout.plan(kit, self._task))
+            expression, rules = markup.markup_grammar(grammar, layout.plan(kit, self._task))
             await self._ask(chat, markup.FENCE, grammar, expression, rules, show=markup.Translator(kit).feed)
         elif output:
-            expression = grammar.add(output.schema) + self._close
+            root = Property("", answer_node(output.schema.node, self._task), required=True)
+            expression = grammar.add(root) + self._close
             await self._ask(chat, JSON_FENCE, grammar, expression, show=_first_line())
         else:
             await self._steps.write(chat)

@@ -4,47 +4,38 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from ..._json import to_text
-from ..._schema.nodes import Choice, Number, Property, String, resolve
+from ..._schema.nodes import Choice, Node, Number, Object, Property, String, resolve
 from ..._schema.signature import signature
 from .task import Task
-from .words import Source, terms, words, written_numbers
+from .words import TOKEN, Source, is_code, terms, words, written_numbers
 
 _MOST_OPTIONS = 32
 _MOST_EARLIER = 8
 _ID_WORDS = frozenset(["id", "uuid", "sku", "token", "serial"])
-_TOKEN = re.compile(r"\w+(?:[-/.:@]\w+)*")
-_LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])([^<\[\n]{{1,80}}?)\2|({_TOKEN.pattern})))""")
-_CODE = re.compile(
-    r"""[A-Za-z].*\d | \d{5} | \d.*[A-Za-z].*\d | \d{3}[a-f]+$ | \w_\w    # digits among letters, or a long run of them
-    | [a-z][A-Z].*[a-z][A-Z] | [A-Z]{2}[a-z]{2} | [a-z][A-Z]{2}         # capitals where no word has them""",
-    re.VERBOSE,
-)
+_LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])([^<\[\n]{{1,80}}?)\2|({TOKEN.pattern})))""")
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.{1,40}?)\1(?!\w)""")
+_GROUPED = re.compile(r"\b\d{1,3}(?:,\d{3}){1,5}\b")
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 Options = dict[str, list[Any]]
-
-
-def is_code(text: str) -> bool:
-    """Whether it looks like neither a word nor a quantity."""
-    return len(text) <= 80 and _TOKEN.fullmatch(text) is not None and _CODE.search(text) is not None
 
 
 class Copies:
     """What the conversation has to copy, and no call for this request has taken yet."""
 
     def __init__(self, task: Task, conversation: str, names: Sequence[str]) -> None:
-        """`names` are the tools and parameters, which look like codes and are not."""
+        """`names` may look like codes, and are not."""
         self._request = task.request
         self._used = {value for value in task.used if isinstance(value, str)}
         self._taken = {*self._used, *names}
-        self._given = dict.fromkeys(reversed(_TOKEN.findall(conversation)))
+        self._given = dict.fromkeys(reversed(TOKEN.findall(conversation)))
         self._returned = [(key, it) for key, it in task.returned if isinstance(it, str) and self._is_spare(it)]
-        self._requested = [token for token in _TOKEN.findall(task.request) if is_code(token) and self._is_spare(token)]
+        self._requested = [token for token in TOKEN.findall(task.request) if is_code(token) and self._is_spare(token)]
         self._codes = [*(it for _, it in self._returned if is_code(it)), *self._requested]
 
     def expected(self, tool_name: str, members: Sequence[Property]) -> Options:
@@ -62,13 +53,14 @@ class Copies:
                 options[member.name] = [*(it for _, it in self._returned), *self._requested, *labelled, *earlier]
         return _bounded(options)
 
-    def missed(self, members: Sequence[Property], draft: dict[str, Any]) -> Options:
-        """For a value that is a failed copy: empty, spent, or like a code that nobody gave."""
+    def missed(self, own_words: frozenset[str], members: Sequence[Property], draft: dict[str, Any]) -> Options:
+        """For a value that is a failed copy: empty, spent, the tool's `own_words`, or a code that nobody gave."""
 
         def failed(value: str) -> bool:
             looks_copied = (is_code(value) or value.isdigit()) and not _DATE.fullmatch(value)
             spent = value in self._used and any(is_code(it) for _, it in self._returned)
-            return not value or (looks_copied and (spent or value not in self._given))
+            echoes = not looks_copied and bool(terms(value)) and terms(value) <= own_words and len(members) == 1
+            return not value or echoes or (looks_copied and (spent or value not in self._given))
 
         spare = [code for code in self._codes if code not in draft.values()]
         return _bounded({member.name: spare for member in _free_strings(members) if failed(draft[member.name])})
@@ -106,6 +98,9 @@ def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str)
             and (value == 0 or Source(signature(member.node)).states(value))
         ):
             given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
+        elif isinstance(node, Number):  # the model loses count of the zeros in "$2,000,000"
+            grouped = [int(text.replace(",", "")) for text in _GROUPED.findall(request)]
+            given = [number for number in grouped if str(number).rstrip("0") == str(value).rstrip("0")]
         elif isinstance(node, Choice):
             given = list(node.values)
         elif isinstance(node, String) and not member.required:
@@ -116,13 +111,29 @@ def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str)
     return _bounded(options)
 
 
-def _free_strings(members: Sequence[Property]) -> list[Property]:
+def answer_node(root: Node, task: Task) -> Node:
+    """A schema's root, with the field that is evidently for the code that came back fixed to that code."""
+    if not isinstance(root, Object) or not (code := task.answer_code):
+        return root
+    keys = [key for key, value in task.returned if value == code]
+    names = terms(" ".join([*keys, task.calls[-1].name, "value result answer"]))
+
+    def is_for_it(member: Property) -> bool:
+        alone = len(root.properties) == 1 and not member.node.description and terms(member.name) <= names
+        return is_free_text(member) and (alone or words(member.name) in map(words, keys))
+
+    members = [replace(member, node=Choice((code,))) if is_for_it(member) else member for member in root.properties]
+    return replace(root, properties=tuple(members))
+
+
+def is_free_text(member: Property) -> bool:
     """Where the schema has a shape for a string, the grammar already knows better."""
-    return [
-        member
-        for member in members
-        if member.required and isinstance(node := resolve(member.node), String) and not (node.format or node.patterns)
-    ]
+    node = resolve(member.node)
+    return isinstance(node, String) and not (node.format or node.patterns or node.max_length or node.min_length > 1)
+
+
+def _free_strings(members: Sequence[Property]) -> list[Property]:
+    return [member for member in members if member.required and is_free_text(member)]
 
 
 def _bounded(options: Options) -> Options:

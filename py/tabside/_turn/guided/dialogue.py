@@ -8,9 +8,8 @@ from ..._tools import Output, Rejected, Tool, parse_value
 from .. import prompts
 from ..request import TurnRequest
 from . import calls, layout, markup
-from .copying import is_code
 from .task import Done, Task, text_of
-from .words import words
+from .words import is_code, words
 
 JSON_FENCE = "```json\n"
 _ROLE = "You are a helpful assistant."

@@ -14,6 +14,8 @@ from ..._schema.nodes import Array, Choice, Node, Object, Property, String, Unio
 from ..._schema.signature import signature
 
 FENCE = "```jsx\n"
+TEXT = ""
+"""Stands for text children where a prop's name would."""
 _NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
@@ -38,6 +40,17 @@ class Kind:
 class Kit:
     root: Slot = field(init=False)
     kinds: dict[str, Kind] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    """A kit, narrowed for one answer."""
+
+    root: Slot
+    inner: dict[Kind, Slot]
+    """The children of each container."""
+    given: dict[tuple[Kind, str], str] = field(default_factory=dict)
+    """Text that is settled, by the name of its prop or by `TEXT`."""
 
 
 class _NotAKitError(Exception):
@@ -108,8 +121,9 @@ def describe(kit: Kit) -> str:
     return "\n".join(lines)
 
 
-def markup_grammar(grammar: Grammar, root: Slot, inner: dict[Kind, Slot]) -> tuple[str, str]:
-    """The expression for a whole answer, and the rules that it refers to. `inner` has each container's children."""
+def markup_grammar(grammar: Grammar, plan: Plan) -> tuple[str, str]:
+    """The expression for a whole answer, and the rules that it refers to."""
+    root, inner = plan.root, plan.inner
     names = {
         kind: f"ui{index}"
         for index, kind in enumerate(dict.fromkeys(k for s in (root, *inner.values()) for k in s.kinds))
@@ -124,12 +138,14 @@ def markup_grammar(grammar: Grammar, root: Slot, inner: dict[Kind, Slot]) -> tup
     for kind, name in names.items():
         parts = [Grammar.literal(f"<{kind.name}")]
         for prop in kind.props:
-            value = grammar.add(prop)
+            given = plan.given.get((kind, prop.name))
+            value = Grammar.literal(to_text(given)) if given else grammar.add(prop)
             value = value if _is_text(prop) else f'"{{" {value} "}}"'
             parts.append(f"({Grammar.literal(f' {prop.name}=')} {value})" + "?" * (not prop.required))
         close, slot = Grammar.literal(f"</{kind.name}>"), inner.get(kind)
         if kind.holds_text:
-            parts += ['">" uitext', close]
+            given = plan.given.get((kind, TEXT))
+            parts += ['">"', Grammar.literal(given) if given else "uitext", close]
         elif slot and slot.kinds and slot.most != 0:
             parts += ['">" uinext', elements(slot, "uinext"), '"\\n" " "{0,30}', close]
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,9 +20,9 @@ _LIKELY = 0.01
 _WEAK_MATCH = 5
 """A word shared with a description or a parameter proves little alone, but multiplies a guess."""
 _SAYS_NOTHING = terms("result response value data status user current info information system details")
+_THEN = re.compile(r"\bthen\b", re.IGNORECASE)
 _FOLLOW_UPS = ("and ", "what about ", "how about ", "now ")
 _LONGEST_COPY = 5
-"""A value of more words than this was composed, and need not be in the conversation."""
 
 
 class Router:
@@ -42,8 +43,12 @@ class Router:
         """The tools that the request names, or matches as well as a word of their name would."""
         if named := ranking.named_in(self._task.request, self._tools):
             return named[:1]
-        leaders = ranking.leaders(self._tools, self._asked)
-        return self._starts([tool for tool in leaders if ranking.evidence(tool, self._asked) >= ranking.NAME])
+        first_step = terms(_THEN.split(self._task.request, maxsplit=1)[0])
+        return self._matches(first_step) or self._matches(self._asked)
+
+    def _matches(self, asked: frozenset[str]) -> list[Tool]:
+        leaders = ranking.leaders(self._tools, asked)
+        return self._starts([tool for tool in leaders if ranking.evidence(tool, asked) >= ranking.NAME])
 
     def guessed(self, next_words: Sequence[tuple[str, float]]) -> list[Tool]:
         """The tool that the model's own next words point to: "weather" after "Do I need an umbrella?"."""
@@ -74,8 +79,20 @@ class Router:
         covered = terms(" ".join(f"{call.result} {to_text(call.arguments)}" for call in done))
         fresh = self._asked.difference(covered, *(ranking.vocabulary(tool).weights for tool in self._used))
         leaders = [tool for tool in ranking.leaders(self._unused, fresh) if ranking.vocabulary(tool).offers & fresh]
-        ordered = ranking.named_in(self._system, self._unused)
-        return self._starts(leaders) or [tool for tool in ordered if ranking.vocabulary(tool).needs & covered][:1]
+        return self._starts(leaders) or self._fed(covered)
+
+    def _fed(self, covered: frozenset[str]) -> list[Tool]:
+        """Tools that take a field of a result, and offer something asked for that has not come back.
+
+        The tool before may describe that thing too ("Finds the key that opens a report"), so it is not fresh.
+        """
+        fields = terms(" ".join(key for key, _ in self._task.returned))
+        spent = (terms(tool.name) | ranking.vocabulary(tool).needs for tool in self._used)
+        wanted = self._asked.difference(covered, *spent)
+        fed = [tool for tool in self._unused if ranking.vocabulary(tool).needs & fields]
+        return [tool for tool in fed if ranking.vocabulary(tool).offers & wanted] or ranking.named_in(
+            self._system, fed
+        )[:1]
 
     def stands(self, tool: Tool, arguments: Any, source: Source) -> bool:
         """A model that has to make the arguments up was probably not asked for this call."""
@@ -86,7 +103,7 @@ class Router:
         members = [member for member in calls.parameters(tool) or () if member.required]
         required = [arguments[member.name] for member in members if not isinstance(resolve(member.node), Choice)]
         values = [value for _, value in leaves(required) if value is not None and not isinstance(value, bool)]
-        values = [value for value in values if len(str(value).split()) <= _LONGEST_COPY]
+        values = [value for value in values if source.states(value) or not _is_derived(value)]
         stated = sum(map(source.states, values))
         if ranking.evidence(tool, self._asked) >= _STRONG:
             return bool(stated) or all(isinstance(value, str) for value in values)
@@ -95,3 +112,10 @@ class Router:
     def _starts(self, tools: Sequence[Tool]) -> list[Tool]:
         firsts = (ranking.first_needed(tool, self._unused, self._asked) for tool in tools)
         return list({tool.name: tool for tool in firsts}.values())
+
+
+def _is_derived(value: Any) -> bool:
+    """Prose, or an abbreviation such as a currency's, need not be in the conversation."""
+    return isinstance(value, str) and (
+        len(value.split()) > _LONGEST_COPY or re.fullmatch("[A-Z]{2,4}", value) is not None
+    )

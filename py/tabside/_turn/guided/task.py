@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._engine.protocol import ChatMessage
 from ..._tools import Rejected, parse_value
-from .words import leaves, terms
+from .words import is_code, leaves, terms
 
 _MOST_FINDINGS = 8
 _LONGEST_FINDING = 80
@@ -46,7 +46,8 @@ class Task:
         found: list[tuple[str, Any]] = []
         for call in self.calls:
             try:
-                found += [] if call.failed else leaves(parse_value(call.result))
+                is_bare = is_code(call.result)  # "123456" and "1e2345" would parse as numbers
+                found += [] if call.failed else leaves(call.result if is_bare else parse_value(call.result))
             except Rejected:
                 found.append(("", call.result))
         return found
@@ -64,6 +65,15 @@ class Task:
         values = [value for key, value in found if terms(key) & asked] or [value for _, value in found]
         short = len(values) <= _MOST_FINDINGS and all(len(str(value)) <= _LONGEST_FINDING for value in values)
         return values if short else []
+
+    @property
+    def answer_code(self) -> str | None:
+        """The one finding, if it is a code and the request asks for it."""
+        findings = self.findings
+        if len(findings) != 1 or not isinstance(code := findings[0], str) or not is_code(code):
+            return None
+        asked = terms(self.request)
+        return code if any(value == code and (not key or terms(key) & asked) for key, value in self.returned) else None
 
     @property
     def remainder(self) -> str | None:
