@@ -63,11 +63,9 @@ class Dialogue:
             return f"Answer with {to_text(findings[0])}." if len(findings) == 1 and is_code(str(findings[0])) else ""
         if len(task.calls) > 1:
             return f"{task.results}\n\nNow reply to me in plain words, using all these results."
-        return (
-            "Tell me the result in words."
-            if task.calls[0].failed
-            else f"Use this to answer in a sentence: {task.request}"
-        )
+        # The request is not repeated: the model would echo it, or write the call again.
+        is_question = "?" in task.request and not task.calls[0].failed
+        return "What did you find? Answer in a sentence." if is_question else "Tell me the result in words."
 
     def _replay(self, message: ChatMessage) -> None:
         role = message["role"]
