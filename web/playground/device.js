@@ -27,13 +27,9 @@ export function showVerdicts(verdicts) {
   const chosen = verdicts.find(({ reason }) => !reason);
   const row = (verdict) => {
     const why = verdict.reason ?? (verdict === chosen ? 'the best that runs here' : 'runs here too');
-    const name = verdict.engine === 'chrome' ? "Chrome's built-in model" : shortName(verdict.model);
-    return h(
-      'li',
-      { className: verdict === chosen ? 'chosen' : '' },
-      name,
-      h('small', {}, `${route(verdict)}: ${why}`),
-    );
+    if (verdict.engine === 'chrome') return h('li', {}, 'Prompt API', h('small', {}, why));
+    return h('li', {}, shortName(verdict.model), h('small', {}, `${route(verdict)}: ${why}`));
   };
-  $('verdicts').replaceChildren(...verdicts.map(row));
+  $('chosen').replaceChildren(chosen ? row(chosen) : h('li', {}, 'Nothing runs here.'));
+  $('others').replaceChildren(...verdicts.filter((verdict) => verdict !== chosen).map(row));
 }

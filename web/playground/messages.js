@@ -6,6 +6,9 @@ import { $, button, h } from './dom.js';
 const NOTES = { stopped: 'Stopped.', truncated: 'Cut short by a limit.', refused: 'The model was not given this.' };
 const STATUSES = { asking: 'Needs your approval', completed: 'Done', invalid: 'Invalid call' };
 
+/** JSON on one line, with the spaces at which it may wrap. */
+const spaced = (value) => JSON.stringify(value, null, 1).replace(/\n */g, ' ');
+
 let views = new Map();
 
 export function showMessages(chat, components) {
@@ -75,10 +78,10 @@ function callView({ id, name, arguments: input, status, output, error }, chat) {
     h(
       'div',
       {},
-      h('code', {}, h('b', {}, name), highlight(`(${JSON.stringify(input)})`)),
+      h('code', {}, h('b', {}, name), highlight(`(${spaced(input)})`)),
       h('span', { className: 'status' }, STATUSES[status] ?? status[0].toUpperCase() + status.slice(1)),
     ),
-    (error || output !== undefined) && h('code', { className: 'muted' }, `→ ${error ?? JSON.stringify(output)}`),
+    (error || output !== undefined) && h('code', { className: 'muted' }, `→ ${error ?? spaced(output)}`),
     status === 'asking' && h('div', { className: 'decision' }, approve, button('Deny', decide(chat.deny))),
   );
 }

@@ -14,7 +14,8 @@ const selected = () => choices.get($('source').selectedOptions[0]) ?? {};
 export function current() {
   const { source, options = {}, field } = selected();
   const given = field === 'url' ? $('source-url').value.trim() : field === 'file' ? $('source-file').files[0] : source;
-  return loaded ?? { source: given, options };
+  const mmproj = field === 'url' && $('source-mmproj').value.trim();
+  return loaded ?? { source: given, options: mmproj ? { mmproj } : options };
 }
 
 export async function startPicker(onChange) {
@@ -58,13 +59,13 @@ async function servedModels() {
   const { models = [] } = await fetch('models/index.json')
     .then((response) => response.json())
     .catch(() => ({}));
-  return models.map(({ name, url, engine, dtype, size: bytes, sha256 }) => ({
-    label: shortName(name) + (engine === 'wllama' ? '' : ' (ONNX)'),
-    source: new URL(url, new URL('models/', document.baseURI)).pathname,
-    options: engine === 'wllama' ? { ...(sha256 && { sha256 }) } : { engine, ...(dtype && { dtype }) },
-    bytes,
-    local: true,
-  }));
+  return models.map(({ name, url, engine, size: bytes }) => {
+    // A packed model is loaded by its folder, whose manifest has the hashes. Others are listed by an absolute path.
+    const source = url.startsWith('/')
+      ? url
+      : new URL(`models/${url.replace(/[^/]*$/, '')}`, document.baseURI).pathname;
+    return { label: shortName(name) + (engine === 'wllama' ? '' : ' (ONNX)'), source, bytes, local: true };
+  });
 }
 
 function fromCatalogue({ model, engine, backend, downloadBytes, reason }) {
@@ -85,8 +86,8 @@ function showControls() {
   const { field, bytes, local } = selected();
   const busy = !!(loading || loaded);
   $('source').disabled = busy;
-  for (const name of ['url', 'file']) {
-    Object.assign($(`source-${name}`), { hidden: field !== name, disabled: busy || field !== name });
+  for (const [name, owner] of Object.entries({ url: 'url', mmproj: 'url', file: 'file' })) {
+    Object.assign($(`source-${name}`), { hidden: field !== owner, disabled: busy || field !== owner });
   }
   const start = bytes && !local ? `Load (${size(bytes)} download)` : 'Load';
   $('load').textContent = loading ? 'Cancel' : loaded ? 'Unload to change' : start;
@@ -114,7 +115,11 @@ async function load(changed) {
     const model = await loadLanguageModel(source, { ...options, signal: loading.signal, onProgress: showProgress });
     loaded = { model, source, options };
     const { threads, contextSize } = model.info;
-    const facts = [route(model.info), threads > 1 && `${threads} threads`, contextSize && `${contextSize} tokens`];
+    const facts = [
+      route(model.info),
+      threads > 1 && `${threads} threads`,
+      contextSize && `context of ${contextSize} tokens`,
+    ];
     say(`Ready: ${facts.filter(Boolean).join(', ')}`);
   } catch (error) {
     if (error.code === 'ABORTED') say('Cancelled.');
@@ -138,7 +143,12 @@ async function showCache() {
     const name = shortName(item.model);
     const remove = () => deleteCachedModel(item).then(showCache);
     const control = button('Delete', remove, { className: 'quiet', ariaLabel: `Delete ${name}` });
-    return h('li', { title: item.model }, h('span', {}, name, h('small', {}, size(item.bytes))), control);
+    return h(
+      'li',
+      { className: 'stored', title: item.model },
+      h('span', {}, name, h('small', {}, size(item.bytes))),
+      control,
+    );
   };
   const rows = (await listCachedModels()).map(row);
   $('cache').replaceChildren(...(rows.length ? rows : [h('li', { className: 'muted' }, 'No models.')]));

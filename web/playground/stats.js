@@ -10,9 +10,9 @@ export function showStats({ lastRun, messages }, waitedMs) {
     : [usage.outputTokens - 1, durationMs - firstTokenMs];
   const stats = {
     'First token': firstTokenMs != null && `${(firstTokenMs / 1000).toFixed(2)} s`,
-    [usedTools ? 'Speed, whole run' : 'Speed']:
+    [usedTools ? 'Overall speed' : 'Speed']:
       firstTokenMs != null && tokens > 0 && ms > 0 && `${((tokens / ms) * 1000).toFixed(1)} tokens/s`,
-    'Cached input': usage.cachedInputTokens != null && `${usage.cachedInputTokens} of ${usage.inputTokens} tokens`,
+    'Cached tokens': usage.cachedInputTokens != null && `${usage.cachedInputTokens} of ${usage.inputTokens}`,
   };
   const cell = ([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value || '–'));
   $('stats').replaceChildren(...Object.entries(stats).map(cell));
