@@ -14,7 +14,7 @@ from tests.support.media_files import image
 from tests.support.tiny_projector import write_tiny_projector
 from tests.support.user_python import UserPython
 
-SLOW = {"timeout": 60_000}
+SLOW = {"timeout": 20_000}
 SCRIPTED = """
 export * from '/dist/tabside.js';
 import { scriptedModel } from '/dist/testing.js';
@@ -92,8 +92,9 @@ def test_the_served_model_answers_stops_and_can_be_replaced(new_tab, server):
     page.get_by_label("Model URL").fill(f"{source}model-q8_0.gguf")
     page.get_by_label("Projector URL").fill("/models/projector.gguf")
     page.get_by_role("button", name="Load").click()
-    with page.expect_file_chooser(**SLOW) as chooser:
-        page.get_by_role("button", name="Attach").click(**SLOW)
+    expect(page.locator("#model-status")).to_contain_text("Ready: wllama", **SLOW)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Attach").click()
     chooser.value.set_files({"name": "cat.png", "mimeType": "image/png", "buffer": image()})
     send(page, "What is this?")
     expect(page.get_by_alt_text("Attached image")).to_be_visible()
@@ -102,7 +103,7 @@ def test_the_served_model_answers_stops_and_can_be_replaced(new_tab, server):
     assert all(url.startswith(server.url) for url in asked), asked
 
 
-@pytest.mark.parametrize(("decision", "trace"), [("Approve", '"ordered":3'), ("Deny", "denied")])
+@pytest.mark.parametrize(("decision", "trace"), [("Approve", '"ordered": 3'), ("Deny", "denied")])
 def test_an_order_waits_for_a_decision(scripted, decision, trace):
     page = open_demo(scripted, "Tools", [ORDER, "Noted."])
     send(page, "Order 3 plums.")
@@ -178,7 +179,8 @@ def test_the_code_on_screen_runs_in_both_languages(scripted, python, demo, repli
     send(page, request)
     expect(page.locator("#stats")).to_contain_text(re.compile(r"\d s"))
     error, from_javascript = scripted.run(RUN_JAVASCRIPT, {"code": code(page, "JavaScript"), "replies": replies})
-    from_python = python.run(RUN_PYTHON, {"code": code(page, "Python"), "replies": replies})
+    in_snake_case = json.loads(json.dumps(replies).replace("toolCalls", "tool_calls"))
+    from_python = python.run(RUN_PYTHON, {"code": code(page, "Python"), "replies": in_snake_case})
     assert error is None
     for messages in (from_javascript, from_python):
         assert (messages[0]["content"], messages[-1]["text"]) == (request, replies[-1])
