@@ -1,3 +1,4 @@
+import { messageOf } from '../worker/errors.ts';
 import type { Json, WireError } from '../worker/protocol.ts';
 import { applyPatches } from './patches.ts';
 import { isStandard } from './schema.ts';
@@ -89,7 +90,7 @@ export function startGeneration<Output>(scope: Scope, options: GenerateOptions, 
       const [cause] = thrown;
       throw new GenerationError(
         'CALLBACK_FAILED',
-        `A listener threw: ${cause}`,
+        `A listener threw: ${messageOf(cause)}`,
         { text, newMessages, rounds },
         { cause },
       );

@@ -1,3 +1,4 @@
+import { put } from './json.ts';
 import type { Json, Patch } from './types.ts';
 
 type Container = Record<string | number, Json>;
@@ -23,11 +24,4 @@ export function applyPatches(value: Json | undefined, patches: readonly Patch[])
     put(parent, key, operation === 'set' ? given : parent[key] + given);
   }
   return root.value as Json;
-}
-
-/** A model may write the key `__proto__`, which assignment would take as the prototype. */
-function put(parent: Container, key: string | number, value: Json): void {
-  if (key === '__proto__')
-    Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
-  else parent[key] = value;
 }

@@ -4,6 +4,7 @@ import { TabsideError } from '../worker/errors.ts';
 import { Host } from '../worker/host.ts';
 import type { Frame } from '../worker/protocol.ts';
 import { spawn } from '../worker/spawn.ts';
+import { isRecord } from './json.ts';
 
 export interface Settings {
   /** The folder that holds the contents of `dist/`. By default, the one that this script came from. */
@@ -26,12 +27,16 @@ let current: Runtime | undefined;
 
 /** `assetsUrl` and `startTimeoutMs` apply to the next start of Python, so call this first. */
 export function configure(given: Settings): void {
+  if (!isRecord(given as unknown)) throw new TabsideError('INVALID_OPTION', 'The settings must be an object.');
   for (const [name, value] of Object.entries(given)) {
     if (!['assetsUrl', 'hubUrl', 'startTimeoutMs'].includes(name)) {
       throw new TabsideError('UNKNOWN_OPTION', `Unknown option '${name}'.`);
     }
-    const valid = name === 'startTimeoutMs' ? value > 0 : typeof value === 'string' || value instanceof URL;
-    if (!valid && value !== undefined) throw new TabsideError('INVALID_OPTION', `'${name}' cannot be ${value}.`);
+    const [valid, expected] =
+      name === 'startTimeoutMs'
+        ? [typeof value === 'number' && value > 0, 'a number above 0']
+        : [value instanceof URL || (typeof value === 'string' && URL.canParse(value, 'https://base/')), 'a URL'];
+    if (!valid && value !== undefined) throw new TabsideError('INVALID_OPTION', `'${name}' must be ${expected}.`);
   }
   Object.assign(settings, given);
 }

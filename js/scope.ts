@@ -1,8 +1,8 @@
-import { fromWire, TabsideError } from '../worker/errors.ts';
+import { fromWire, messageOf, TabsideError } from '../worker/errors.ts';
 import type { Host, HostFunction } from '../worker/host.ts';
 import type { CallOptions, Context } from '../worker/peer.ts';
 import type { Json, WireError } from '../worker/protocol.ts';
-import { toJson } from './json.ts';
+import { toJson, VALUE } from './json.ts';
 import type { PartialResult } from './types.ts';
 
 /** A generation that failed. The messages in `partialResult` can be appended and replayed. */
@@ -21,13 +21,16 @@ export class GenerationError extends TabsideError {
   }
 }
 
+/** Numbered across scopes: a model's own functions fail within the scope of a generation. */
+let throws = 0;
+
 /** The page's side of one operation: what it lends to Python, until `close`. */
 export class Scope {
   readonly host: Host;
   /** Values that a user's schema converted. Python holds their indexes. */
   readonly converted: unknown[] = [];
   readonly #handles: number[] = [];
-  readonly #thrown: unknown[] = [];
+  readonly #thrown = new Map<unknown, unknown>();
 
   constructor(host: Host) {
     this.host = host;
@@ -47,10 +50,10 @@ export class Scope {
       try {
         result = await fn(value, context);
       } catch (error) {
-        const message = error instanceof Error ? error.message : String(error);
-        throw new TabsideError('CALLBACK_FAILED', message, { details: { thrown: this.#thrown.push(error) - 1 } });
+        this.#thrown.set(++throws, error);
+        throw new TabsideError('CALLBACK_FAILED', messageOf(error), { details: { thrown: throws } });
       }
-      return toJson(result ?? null, what);
+      return toJson(result ?? null, what, undefined, VALUE);
     };
     return { $function: this.hold(guarded) };
   }
@@ -74,7 +77,7 @@ export class Scope {
 
   #original(error: unknown): unknown {
     const index = error instanceof TabsideError ? error.details.thrown : undefined;
-    return typeof index === 'number' ? this.#thrown[index] : error;
+    return this.#thrown.has(index) ? this.#thrown.get(index) : error;
   }
 
   #restore(error: TabsideError): TabsideError {

@@ -24,6 +24,13 @@ export class TabsideError extends Error {
   }
 }
 
+/** Anything can be thrown, and not everything can be made a string. */
+export function messageOf(error: unknown): string {
+  if (Object(error) !== error) return String(error);
+  const { message } = error as Error;
+  return typeof message === 'string' ? message : 'An object with no message was thrown.';
+}
+
 /** Engines throw strings and bare numbers too: anything without a code gets `fallback`. */
 export function toWire(error: unknown, fallback = 'ENGINE_ERROR'): WireError {
   if (error instanceof TabsideError) {
@@ -31,7 +38,7 @@ export function toWire(error: unknown, fallback = 'ENGINE_ERROR'): WireError {
     return { code, message, details, ...(cause !== undefined && { cause: toWire(cause, code) }) };
   }
   if (error instanceof Error) return { code: fallback, name: error.name, message: error.message, trace: error.stack ?? '' };
-  return { code: fallback, message: String(error) };
+  return { code: fallback, message: messageOf(error) };
 }
 
 export function fromWire(wire: WireError): TabsideError {

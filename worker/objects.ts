@@ -4,6 +4,7 @@ import { TabsideError } from './errors.ts';
 export class Objects {
   readonly #held = new Map<number, { value: unknown; onRelease?: (() => unknown) | undefined }>();
   #next = 1;
+  #ended = false;
 
   get size(): number {
     return this.#held.size;
@@ -12,6 +13,7 @@ export class Objects {
   /** `onRelease` runs once, when the handle is released or the runtime ends. */
   put(value: unknown, onRelease?: () => unknown): number {
     this.#held.set(this.#next, { value, onRelease });
+    if (this.#ended) this.releaseAll();
     return this.#next++;
   }
 
@@ -27,7 +29,9 @@ export class Objects {
     return held?.onRelease?.();
   }
 
+  /** The runtime has ended, so whatever arrives later is released too. */
   releaseAll(): void {
+    this.#ended = true;
     void Promise.allSettled([...this.#held.keys()].map(async (handle) => this.release(handle)));
   }
 }

@@ -33,6 +33,15 @@ def instance(kind: type | tuple[type, ...], expected: str) -> Check:
     return Check(lambda value: isinstance(value, kind), expected)
 
 
+def list_of(kind: type, expected: str) -> Check:
+    """Empty items are refused too."""
+
+    def accepts(value: Any) -> bool:
+        return isinstance(value, (list, tuple)) and all(isinstance(item, kind) and item for item in value)
+
+    return Check(accepts, expected)
+
+
 def one_of(*choices: str) -> Check:
     return Check(lambda value: isinstance(value, str) and value in choices, " or ".join(map(repr, choices)))
 
@@ -59,7 +68,8 @@ def read_record(given: Any, checks: Mapping[str, Check], spell: Spell = str, whe
         if key not in names:
             from difflib import get_close_matches
 
-            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(key), names, n=1))
+            key = str(key)[:100]
+            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(key, names, n=1))
             raise TabsideError("UNKNOWN_OPTION", f"Unknown option '{path}{key}'.{hint}", {"option": key})
         if value is not None:
             check = checks[names[key]]

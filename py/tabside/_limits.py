@@ -12,6 +12,7 @@ VALUE_DEPTH = 128
 TOOLS = 512
 CALLS_PER_TURN = 64
 STOP_STRINGS = 256
+STOP_STRING_CHARACTERS = 1024
 
 
 def check_limit(count: int, limit: int, what: str) -> None:

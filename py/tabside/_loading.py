@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ._checks import TEXT, Check, Spell, integer, one_of, read_record
@@ -13,7 +15,7 @@ from ._engine.protocol import Engine
 from ._errors import TabsideError
 from ._model import Model
 from ._port.peer import Port
-from ._signal import Signal
+from ._signal import Interrupted, Signal, acquire
 from ._sources import Choice, LoadOptions, resolve
 
 LOAD_CHECKS = {
@@ -44,27 +46,39 @@ async def load_model(
     port: Port, options: LoadOptions, on_progress: Callable[[LoadProgress], None], signal: Signal
 ) -> Loaded:
     latest = LoadProgress("init")
+    failures: list[Exception] = []
 
     def report(progress: LoadProgress) -> None:
         nonlocal latest
         latest = progress if progress.total_bytes else latest
-        on_progress(progress)
+        try:
+            if not own.is_set():
+                on_progress(progress)
+        except Exception as error:
+            failures.append(error)
+            own.set()
 
-    try:
-        choice = await resolve(port, options, signal)
-        engine = await _start(port, choice, report, signal)
-    except TabsideError as error:
-        if signal.is_set():
-            raise TabsideError("ABORTED", "Loading was cancelled.") from error
-        raise
-    try:
-        on_progress(replace(latest, phase="ready", file=None, fraction=1.0))
-        if signal.is_set():
-            raise TabsideError("ABORTED", "Loading was cancelled.")
-    except BaseException:
-        await engine.close()
-        raise
-    return Loaded(Model(engine, port), choice)
+    def discard(engine: Engine) -> None:
+        asyncio.ensure_future(engine.close())  # noqa: RUF006  (the port holds it while it waits)
+
+    with signal.child() as own:
+        try:
+            choice = await resolve(port, options, own)
+            engine = await acquire(partial(_start, port, choice, report), discard, own)
+            try:
+                report(replace(latest, phase="ready", file=None, fraction=1.0))
+                if own.is_set():
+                    raise Interrupted
+            except BaseException:
+                discard(engine)
+                raise
+            return Loaded(Model(engine, port), choice)
+        except (TabsideError, Interrupted):
+            if not own.is_set():
+                raise
+        finally:
+            own.set()
+    raise failures[0] if failures else TabsideError("ABORTED", "Loading was cancelled.")
 
 
 async def _start(port: Port, choice: Choice, on_progress: Callable[[LoadProgress], None], signal: Signal) -> Engine:

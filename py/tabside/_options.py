@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from . import _limits
-from ._checks import ANY, BOOLEAN, FUNCTION, Check, Spell, instance, integer, number, one_of, read_record
+from ._checks import ANY, BOOLEAN, FUNCTION, Check, Spell, instance, integer, list_of, number, one_of, read_record
 from ._engine.protocol import SAMPLING
 from ._errors import TabsideError
 from ._schema import Component, compile_schema, ui_schema
@@ -38,13 +38,6 @@ class Options:
     spell: Spell = str
 
 
-def _list_of(kind: type, expected: str) -> Check:
-    def accepts(value: Any) -> bool:
-        return isinstance(value, (list, tuple)) and all(isinstance(item, kind) and item for item in value)
-
-    return Check(accepts, expected)
-
-
 def _is_choice(value: Any) -> bool:
     if isinstance(value, Mapping):
         return list(value) == ["name"] and isinstance(value["name"], str)
@@ -68,9 +61,9 @@ def option_checks(spell: Spell) -> dict[str, Check]:
         "max_rounds": integer(1),
         "max_tokens_per_round": integer(1, 2**31 - 1),
         "reasoning": BOOLEAN,
-        "stop_strings": _list_of(str, "a list of strings that are not empty"),
+        "stop_strings": list_of(str, "a list of strings that are not empty"),
         "stop_when": FUNCTION,
-        "tools": _list_of(Tool, f"tools made by {spell('define_tool')}"),
+        "tools": list_of(Tool, f"tools made by {spell('define_tool')}"),
         "tool_choice": Check(_is_choice, "'auto', 'required', 'none' or a tool's {name}"),
         "tool_phase": FUNCTION,
         "tool_execution": one_of("sequential", "parallel"),
@@ -78,7 +71,7 @@ def option_checks(spell: Spell) -> dict[str, Check]:
         "tool_error_behavior": one_of("continue", "stop"),
         "max_concurrent_tools": integer(1),
         "structured_output": instance(Output, "a schema with its settings"),
-        "components": _list_of(Component, f"a list of components made by {spell('expose_component')}"),
+        "components": list_of(Component, f"a list of components made by {spell('expose_component')}"),
         "media": ANY,
     }
 
@@ -105,6 +98,8 @@ def read_options(given: Any, spell: Spell = str) -> Options:
     options["sampling"] = {name: options.pop(name) for name in SAMPLING if name in options}
     options["stop_strings"] = tuple(options.get("stop_strings", ()))
     _limits.check_limit(len(options["stop_strings"]), _limits.STOP_STRINGS, "stop strings")
+    for string in options["stop_strings"]:
+        _limits.check_limit(len(string), _limits.STOP_STRING_CHARACTERS, "characters in a stop string")
     options["tools"] = check_tools(options.get("tools", ()))
 
     if options.pop("tool_execution", None) == "parallel":

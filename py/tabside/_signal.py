@@ -50,13 +50,35 @@ class Signal(asyncio.Event):
         task = asyncio.ensure_future(work)
         woken = asyncio.Event()
         task.add_done_callback(lambda _: woken.set())
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be left to ask
         try:
             with self.listen(woken.set):
                 await woken.wait()
         finally:
             if abandoned := not task.done():
                 task.cancel()
-                task.add_done_callback(lambda done: done.cancelled() or done.exception())
         if abandoned:
             raise Interrupted
         return task.result()
+
+
+async def acquire(start: Callable[[Signal], Awaitable[T]], release: Callable[[T], object], signal: Signal) -> T:
+    """Await `start`. On cancellation tell it to stop, leave at once, and `release` whatever it yields after all."""
+    if signal.is_set():
+        raise Interrupted
+
+    def release_late(done: asyncio.Future[T]) -> None:
+        if not done.cancelled() and done.exception() is None:
+            release(done.result())
+
+    stop = Signal()
+    task = asyncio.ensure_future(start(stop))
+    try:
+        acquired = await signal.race(asyncio.shield(task))
+        if signal.is_set():  # whoever fired it may have cleaned up already
+            raise Interrupted
+        return acquired
+    except BaseException:
+        stop.set()
+        task.add_done_callback(release_late)
+        raise

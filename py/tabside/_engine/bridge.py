@@ -61,7 +61,8 @@ class BridgeEngine:
 
     async def release(self) -> None:
         if self.info.can("sessions"):
-            await self._port.call("engine.release", {"id": self._id})
+            # The host serves calls in order, and an engine that is gone has nothing left to free.
+            self._port.notify("engine.release", {"id": self._id})
 
     async def close(self) -> None:
         await self._port.call("engine.close", {"id": self._id})

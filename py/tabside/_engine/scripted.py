@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from .._checks import BOOLEAN, TEXT, Spell, instance, read_record
+from .._checks import ANY, BOOLEAN, TEXT, Check, Spell, instance, read_record
 from .._errors import TabsideError
 from .._json import to_text
 from .._signal import Interrupted, Signal
@@ -18,7 +18,10 @@ from .protocol import SAMPLING, Capability, Chunk, EngineInfo, Finish, RawCall, 
 _TOKEN = 4
 _REPLY = {
     "reasoning": TEXT,
-    "text": instance((str, list), "a string or a list of tokens"),
+    "text": Check(
+        lambda value: isinstance(value, (str, list)) and all(isinstance(token, str) for token in value),
+        "a string or a list of tokens",
+    ),
     "tool_calls": instance(list, "a list of calls"),
     "after": TEXT,
     "error": TEXT,
@@ -109,9 +112,11 @@ class ScriptedEngine:
 def _chunks(reply: dict[str, Any]) -> Iterator[Chunk]:
     yield from map(Reasoning, _tokens(reply.get("reasoning", "")))
     yield from map(Text, _tokens(reply.get("text", "")))
-    for call in reply.get("tool_calls", ()):
-        arguments = call.get("arguments", {})
-        yield RawCall(call["name"], arguments if isinstance(arguments, str) else to_text(arguments), call.get("id"))
+    for given in reply.get("tool_calls", ()):
+        call = read_record(given, {"name": TEXT, "arguments": ANY, "id": TEXT}, where="A scripted call")
+        arguments = given.get("arguments", {})
+        text = arguments if isinstance(arguments, str) else to_text(arguments)
+        yield RawCall(call.get("name", ""), text, call.get("id"))
     yield from map(Text, _tokens(reply.get("after", "")))
 
 

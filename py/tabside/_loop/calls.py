@@ -82,9 +82,10 @@ class RoundCalls:
         """The answers, in call order. With `hand_over`, valid manual calls get none."""
         for slot, task in zip(self._slots, self._tasks, strict=True):
             task.cancel()
-            if slot.answer is None and not hand_over:
+            managed = slot.call and self._tools[slot.call.name].execute
+            if slot.answer is None and not (hand_over and slot.call and not managed):
                 slot.settle("outcome_unknown" if slot.started else "not_executed")
-                if slot.call and self._tools[slot.call.name].execute:
+                if slot.call and managed:
                     self._emit(ToolEvent(self._index, slot.call, "tool_cancel"))
         return [slot.answer for slot in self._slots if slot.answer]
 

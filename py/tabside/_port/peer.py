@@ -19,7 +19,7 @@ from .casing import error_from_wire, error_to_wire
 Emit = Callable[[Any], None]
 
 # Frozen snapshots hold read-only mappings, which `default` writes as objects.
-_encode = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False, allow_nan=False).encode
 
 
 class Port(Protocol):
