@@ -1,7 +1,7 @@
 import type { Host } from '../worker/host.ts';
 import type { Verdict } from './capabilities.ts';
 import { type Generation, startGeneration, type WireResult } from './generation.ts';
-import { toJson } from './json.ts';
+import { HISTORY, toJson } from './json.ts';
 import { describeOptions, splitSignal } from './options.ts';
 import { Reentry } from './reentry.ts';
 import type { Infer, Schema } from './schema.ts';
@@ -98,7 +98,7 @@ export class LanguageModel {
     const unwatch = this.reentry.watch((error) => stuck.abort(error));
     try {
       const [signal, options] = splitSignal(given);
-      const history = toJson(messages ?? null, 'messages');
+      const history = toJson(messages ?? null, 'messages', undefined, HISTORY);
       const value = {
         model: this.handle,
         messages: history,

@@ -10,7 +10,7 @@ import type { Tool, ToolContext } from './tools.ts';
 import type { GenerateOptions } from './types.ts';
 
 /** Runs an executor. The model uses it to notice a tool that calls back into it. */
-export type RunTool = (run: () => unknown) => unknown;
+export type RunTool = (run: () => unknown, signal: AbortSignal) => unknown;
 
 /** Takes `signal` out of options that may be anything at all. */
 export function splitSignal<Options extends { signal?: AbortSignal | undefined }>(options: Options) {
@@ -62,7 +62,7 @@ export function describeTool(name: string, tool: Tool, scope: Scope, runTool: Ru
   const validate = lendValidator(inputSchema, scope);
   const run = (call: Omit<ToolContext, 'signal'> & { arguments: number }, { signal }: { signal: AbortSignal }) => {
     const { arguments: args, ...context } = call;
-    return runTool(() => tool.execute?.(validate ? scope.converted[args] : args, { ...context, signal }));
+    return runTool(() => tool.execute?.(validate ? scope.converted[args] : args, { ...context, signal }), signal);
   };
   return {
     ...tool,

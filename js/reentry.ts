@@ -12,10 +12,12 @@ const PATIENCE_MS = 30_000;
 export class Reentry {
   readonly #running = new Set<string>();
 
-  readonly runTool = async (run: () => unknown): Promise<unknown> => {
+  /** Once `signal` has fired, the model no longer waits for the tool. */
+  readonly runTool = async (run: () => unknown, signal: AbortSignal): Promise<unknown> => {
     const name = `tabsideTool${Math.random().toString(36).slice(2)}`;
     const marked = Object.defineProperty(async () => await run(), 'name', { value: name });
     this.#running.add(name);
+    signal.addEventListener('abort', () => this.#running.delete(name));
     try {
       return await marked();
     } finally {

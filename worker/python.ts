@@ -7,6 +7,8 @@ const early: Frame[] = [];
 let receive = (...frame: Frame): unknown => early.push(frame);
 
 addEventListener('message', ({ data }: MessageEvent<Frame>) => receive(...data));
+// A fatal error within an asyncio task, such as a stack overflow, shows only as this. Python cannot go on after it.
+addEventListener('unhandledrejection', ({ reason }) => reportError(reason));
 announceLife();
 
 // An uncaught error reaches the page, which ends this worker and rejects every waiting call.

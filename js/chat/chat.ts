@@ -1,5 +1,5 @@
 import { TabsideError } from '../../worker/errors.ts';
-import { isRecord, toJson } from '../json.ts';
+import { HISTORY, isRecord, toJson } from '../json.ts';
 import type { LanguageModel } from '../model.ts';
 import { runtime } from '../runtime.ts';
 import type { Infer, Schema } from '../schema.ts';
@@ -255,7 +255,7 @@ function userMessage(given: unknown): UserMessage {
   }
   const id = Math.random().toString(36).slice(2);
   const createdAt = new Date().toISOString();
-  return { id, role, createdAt, status: 'sent', content: toJson(content, 'content') as UserContent };
+  return { id, role, createdAt, status: 'sent', content: toJson(content, 'content', undefined, HISTORY) as UserContent };
 }
 
 /** Text that is not JSON is handed back as it is, for its owner to keep. */

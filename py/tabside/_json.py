@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import json.scanner
 import math
 from types import MappingProxyType
 from typing import Any
@@ -11,6 +12,25 @@ from . import _limits
 from ._errors import TabsideError
 
 to_text = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _finite(token: str) -> float:
+    if not math.isfinite(value := float(token)):
+        raise ValueError(f"{token[:20]} is not a finite number")
+    return value
+
+
+def from_text(text: str) -> Any:
+    """A document from outside. Raises ValueError.
+
+    The usual scanner recurses on the native stack, whose overflow is fatal in WebAssembly.
+    """
+    decoder: Any = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
+    try:
+        return decoder.decode(text.removeprefix("\ufeff"))
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
 
 
 def copy_json(value: Any, where: str) -> Any:

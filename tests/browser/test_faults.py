@@ -83,7 +83,8 @@ def test_a_cancelled_tool_that_never_returns_is_not_taken_for_the_caller_of_late
     assert end == "complete"
 
 
-def test_a_fatal_error_in_python_rejects_every_call_and_frees_what_arrives_later(tab):
+@pytest.mark.parametrize("fatal", ["os.abort()", "json.loads('[' * 200_000)"])
+def test_a_fatal_error_in_python_rejects_every_call_and_frees_what_arrives_later(tab, fatal):
     tab.run("""
         window.model = await subjects.scripted.load();
         window.late = { ...Promise.withResolvers(), disposed: 0 };
@@ -92,10 +93,11 @@ def test_a_fatal_error_in_python_rejects_every_call_and_frees_what_arrives_later
         const media = { images: {}, resolve: () => asked.resolve() ?? late.promise };
         window.calls = Promise.allSettled([model.generate(photo, { media }).result(), model.countInputTokens(hello)]);
         await asked.promise""")
-    in_python(tab, "import asyncio, os; asyncio.get_event_loop().call_later(0.05, os.abort); None")
+    in_python(tab, f"import asyncio, json, os; asyncio.get_event_loop().call_later(0.05, lambda: {fatal}); None")
     seen = tab.run("""
         const codes = (await calls).map(({ reason }) => reason.code);
         late.resolve({ blob: new Blob(), dispose: () => late.disposed++ });
         await until(() => late.disposed);
         return [codes, workers.size, (await start(await subjects.scripted.load(), {}).outcome).output]""")
     assert seen == [["WORKER_CRASHED"] * 2, 0, {"n": 7}]
+    tab.errors.clear()  # the browser also reports the worker's own error

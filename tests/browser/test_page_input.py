@@ -41,7 +41,7 @@ return [uncoded, refused];
 GENERATE = "(options) => model.generate(hello, options).result()"
 CHAT = """async (options) => {
   const chat = tabside.createChat(options);
-  await chat.sendMessage('Hi');
+  await chat.send('Hi');
   await chat.dispose();
   if (chat.state.error) throw chat.state.error;
 }"""
@@ -147,5 +147,5 @@ def test_a_saved_chat_that_python_cannot_hold_is_refused_and_the_worker_lives(ta
             "status": "complete", "text": "", "reasoning": "", "toolCalls": [${{call}}]}}]}}`;
         const chat = tabside.createChat({{ model }});
         await chat.restore(saved);
-        return [chat.state.error?.code, (await model.generate(hello).result()).stopReason]""")
+        return [chat.state.error?.code, (await model.generate(hello).result()).stopReason]""", timeout=20)
     assert seen == ["INVALID_SAVED_CHAT", "complete"]

@@ -7,13 +7,13 @@ that is saved mid-reply, or whose worker dies, goes on exactly like one that was
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .. import _limits
 from .._checks import Spell, show
 from .._errors import TabsideError
+from .._json import from_text
 from .._messages import Message, read_messages
 
 Record = dict[str, Any]
@@ -48,8 +48,8 @@ def read_saved(given: Any) -> list[Record]:
     """Checked records, with nothing left in progress, from a saved chat or its JSON text."""
     if isinstance(given, str):
         try:
-            given = json.loads(given.removeprefix("\ufeff"), parse_constant=int)  # which refuses NaN
-        except (ValueError, RecursionError) as error:
+            given = from_text(given)
+        except ValueError as error:
             raise _refuse(f"it is not JSON ({error})") from None
     if not (isinstance(given, Mapping) and "version" in given and isinstance(given.get("messages"), list)):
         raise _refuse(f"it must be an object with a version and messages, not {show(given)}")

@@ -16,8 +16,7 @@ from .._engine.protocol import EngineInfo
 from .._errors import TabsideError
 from .._messages import Message
 from .._port.peer import Port
-from .._signal import Signal
-from .acquire import acquire
+from .._signal import Signal, acquire
 from .headers import Incomplete, read_image, wav_seconds
 from .policy import AudioLimits, ImageLimits, MediaPolicy
 from .resolvers import BYTES, Blob, obtain

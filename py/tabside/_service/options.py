@@ -75,7 +75,7 @@ def _executor(function: PageFunction) -> Callable[[Any, ToolContext], Awaitable[
             )
         except TabsideError as error:
             if error.code != "CALLBACK_FAILED":  # the executor returned, but its result could not cross
-                raise UnusableResult(error.code, error.message) from None
+                raise UnusableResult(error.code, error.message, error.details) from None
             raise
 
     return execute

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from .._errors import TabsideError
+from .._json import from_text
 from .._port.peer import Port
 from .._signal import Signal
 from .options import Choice, LoadOptions, choice_of
@@ -49,14 +49,14 @@ async def _from_folder(port: Port, folder: str, options: LoadOptions, signal: Si
 
 def _read_manifest(text: str, url: str) -> tuple[dict[str, Any], str]:
     try:
-        manifest = json.loads(text)
+        manifest = from_text(text)
         files = {
             name: {"sha256": str(file["sha256"]), "size": int(file["size"])} for name, file in manifest["files"].items()
         }
         entry = manifest.get("entry", "")
         if manifest["version"] == 1 and (entry == "" or entry in files):
             return files, entry
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         pass
     raise TabsideError(
         "INVALID_MODEL", f"{url} is damaged, or is from a later version of tabside. Pack the model again."

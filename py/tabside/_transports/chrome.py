@@ -16,9 +16,8 @@ from .. import _limits
 from .._engine.bridge import LoadProgress
 from .._engine.protocol import Capability, ChatMessage, Chunk, EngineInfo, Finish, RawCall, Request, Text
 from .._errors import TabsideError
-from .._media.acquire import acquire
 from .._port.peer import Port
-from .._signal import Interrupted, Signal
+from .._signal import Interrupted, Signal, acquire
 from .chrome_format import explain, media_kinds, session_options, to_native
 from .chrome_sessions import ChromeSettings, Sessions, availability
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._errors import TabsideError
-from .._media.acquire import acquire
 from .._port.peer import Port
-from .._signal import Interrupted, Signal
+from .._signal import Interrupted, Signal, acquire
 from .._tools import settled
 from .chrome_format import explain
 
