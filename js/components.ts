@@ -66,7 +66,9 @@ export function describeComponents(roots: unknown): Json {
     const schemas = Object.entries(props ?? {});
     const record = {
       ...rest,
-      props: Object.fromEntries(schemas.map(([name, schema]) => [name, jsonSchemaOf(schema, `${String(rest.name)}.${name}`)])),
+      props: Object.fromEntries(
+        schemas.map(([name, schema]) => [name, jsonSchemaOf(schema, `${String(rest.name)}.${name}`)]),
+      ),
       optionalProps: schemas.filter(([, schema]) => acceptsAbsence(schema)).map(([name]) => name),
       children: Array.isArray(children) ? describeAll(children) : children,
     };

@@ -1,5 +1,6 @@
 import type { EngineSpec } from '../worker/engine-table.ts';
-import { TabsideError } from '../worker/errors.ts';
+import { messageOf, TabsideError } from '../worker/errors.ts';
+import type { Context } from '../worker/peer.ts';
 import { toJson } from './json.ts';
 import { LanguageModel, type ModelRecord } from './model.ts';
 import { splitSignal } from './options.ts';
@@ -42,25 +43,44 @@ export async function loadLanguageModel(source?: ModelSource, given: LoadOptions
   }
   const options = toJson(rest, 'options', () => 'a function') as LoadOptions;
   const scope = new Scope(runtime().host);
-  let dropHeadStart = () => {};
-  try {
-    if (isTransport(source)) {
-      const value = { transport: describeTransport(source, scope), options };
-      return new LanguageModel(await scope.call('transports.load', value, { signal, emit: onProgress }), scope);
+  const failed = new AbortController();
+  const stop = AbortSignal.any(signal ? [signal, failed.signal] : [failed.signal]);
+  const emit = (progress: LoadProgress) => {
+    try {
+      if (!stop.aborted) onProgress?.(progress);
+    } catch (cause) {
+      failed.abort(new TabsideError('CALLBACK_FAILED', `onProgress threw: ${messageOf(cause)}`, { cause }));
     }
-    const named = describeSource(source, scope);
-    const early = signal?.aborted ? undefined : earlySpec(named, options);
-    if (early) dropHeadStart = scope.host.engines.headStart(early);
-    if (early?.source) named.source = early.source;
-    signal?.addEventListener('abort', dropHeadStart);
-    const value = { ...named, options, baseUrl: baseUrl(), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
-    const record = await scope.call<ModelRecord, LoadProgress>('model.load', value, { signal, emit: onProgress });
-    return new LanguageModel(record, scope);
+  };
+  try {
+    const model = new LanguageModel(await load(source, options, scope, { signal: stop, emit }), scope);
+    if (!stop.aborted) return model;
+    await model.unload(); // Python had finished before it heard
+    throw new TabsideError('ABORTED', 'Loading was cancelled.');
   } catch (error) {
     scope.close();
-    throw error;
+    throw failed.signal.reason ?? error;
+  }
+}
+
+async function load(source: unknown, options: LoadOptions, scope: Scope, call: Context<LoadProgress>) {
+  if (isTransport(source)) {
+    return scope.call<ModelRecord, LoadProgress>(
+      'transports.load',
+      { transport: describeTransport(source, scope), options },
+      call,
+    );
+  }
+  const named = describeSource(source, scope);
+  const early = call.signal.aborted ? undefined : earlySpec(named, options);
+  const dropHeadStart = early ? scope.host.engines.headStart(early) : () => {};
+  if (early?.source) named.source = early.source;
+  call.signal.addEventListener('abort', dropHeadStart);
+  try {
+    const value = { ...named, options, baseUrl: baseUrl(), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
+    return await scope.call<ModelRecord, LoadProgress>('model.load', value, call);
   } finally {
-    signal?.removeEventListener('abort', dropHeadStart);
+    call.signal.removeEventListener('abort', dropHeadStart);
     dropHeadStart();
   }
 }

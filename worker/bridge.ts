@@ -16,8 +16,6 @@ export interface Bridge {
   count?(request: Request): Promise<number | null>;
   /** Processes the prompt ahead of need. An empty last message stands for text yet to be typed. */
   prepare?(request: Request, context: Context<never>): Promise<void>;
-  /** The turn is over: frees what was held between its requests. Required with `sessions`. */
-  release?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -74,7 +72,6 @@ export type Capability =
   | 'count' // has `count`
   | 'limit' // takes `maxTokens`
   | 'tools' // takes `tools` and typed tool history, and emits `toolCall`
-  | 'sessions' // has `release`
   | 'reasoning' // takes `reasoning` although it has no `replyOpening`
   | 'exactReuse' // keeps its cache only if a request is the last one, its reply and one more message
   | 'image'

@@ -79,13 +79,13 @@ export class EngineTable {
   call(method: string, { id, request }: { id: number; request?: Request }, context: Context): unknown {
     const link = this.#links.get(id);
     if (method === 'close') return this.#links.delete(id) && link?.close();
-    if (!link && method !== 'release') throw new TabsideError('MODEL_UNLOADED', 'This model was unloaded.');
+    if (!link) throw new TabsideError('MODEL_UNLOADED', 'This model was unloaded.');
     for (const { content } of request?.messages ?? []) {
       for (const part of typeof content === 'string' ? [] : content) {
         if (part.type !== 'text') part.blob = this.#objects.get(part.blob as unknown as number);
       }
     }
-    return link?.call(method, request, context);
+    return link.call(method, request, context);
   }
 
   closeAll(): void {

@@ -19,6 +19,7 @@ export class TabsideError extends Error {
 
   /** Bridges are bundled apart, so each has its own copy of this class. */
   static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: a subclass inherits this method, and is then `this`
     if (this !== TabsideError) return Function.prototype[Symbol.hasInstance].call(this, value);
     return typeof value === 'object' && value !== null && BRAND in value;
   }
@@ -37,7 +38,8 @@ export function toWire(error: unknown, fallback = 'ENGINE_ERROR'): WireError {
     const { code, message, details, cause } = error;
     return { code, message, details, ...(cause !== undefined && { cause: toWire(cause, code) }) };
   }
-  if (error instanceof Error) return { code: fallback, name: error.name, message: error.message, trace: error.stack ?? '' };
+  if (error instanceof Error)
+    return { code: fallback, name: error.name, message: error.message, trace: error.stack ?? '' };
   return { code: fallback, message: messageOf(error) };
 }
 

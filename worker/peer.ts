@@ -43,9 +43,8 @@ export class Peer {
     try {
       return await new Promise<Result>((resolve, reject) => {
         this.#waiting.set(id, { resolve, reject, emit } as Waiting);
-        this.#post({ type: 'call', id, method, value });
-        if (signal?.aborted) cancel();
-        else signal?.addEventListener('abort', cancel);
+        this.#post({ type: 'call', id, method, value, ...(signal?.aborted && { cancelled: true }) });
+        signal?.addEventListener('abort', cancel);
       });
     } finally {
       this.#waiting.delete(id);
@@ -55,7 +54,7 @@ export class Peer {
 
   receive(message: Message): void {
     if (this.#closed) return;
-    if (message.type === 'call') void this.#answer(message.id, message.method, message.value);
+    if (message.type === 'call') void this.#answer(message);
     else if (message.type === 'cancel') this.#serving.get(message.id)?.abort();
     else if (message.type === 'event') this.#waiting.get(message.id)?.emit?.(message.value);
     else if (message.type === 'return') this.#waiting.get(message.id)?.resolve(message.value);
@@ -69,10 +68,11 @@ export class Peer {
     for (const controller of this.#serving.values()) controller.abort(error);
   }
 
-  async #answer(id: number, method: string, value: unknown): Promise<void> {
+  async #answer({ id, method, value, cancelled }: Message & { type: 'call' }): Promise<void> {
     const controller = new AbortController();
     const emit = (event: unknown) => this.#post({ type: 'event', id, value: event });
     this.#serving.set(id, controller);
+    if (cancelled) controller.abort();
     try {
       const result = await this.#serve(method, value, { signal: controller.signal, emit });
       this.#post({ type: 'return', id, value: result ?? null });

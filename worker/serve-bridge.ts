@@ -9,8 +9,7 @@ export function bridgeServer(bridge: Bridge): Serve {
     if (method === 'load') return bridge.load(value as LoadSpec, context as Context<Progress>);
     if (method === 'stream') return bridge.stream(value as Request, context as Context<Chunk>);
     if (method === 'count') return bridge.count?.(value as Request);
-    if (method === 'prepare') return bridge.prepare?.(value as Request, context);
-    return bridge.release?.();
+    return bridge.prepare?.(value as Request, context);
   };
   return (method, value, context) => {
     if (method === 'close') return bridge.close();

@@ -9,7 +9,9 @@ export interface Spawned {
 export function spawn(url: string, onMessage: (data: never) => void, onDeath: (reason: string) => void): Spawned {
   // A worker's script must be same-origin, so one on a CDN is imported by a blob.
   const direct = new URL(url).origin === location.origin;
-  const script = direct ? url : URL.createObjectURL(new Blob([`import ${JSON.stringify(url)}`], { type: 'text/javascript' }));
+  const script = direct
+    ? url
+    : URL.createObjectURL(new Blob([`import ${JSON.stringify(url)}`], { type: 'text/javascript' }));
   const worker = new Worker(script, { type: 'module' });
   const ended = new AbortController();
   const terminate = () => {
@@ -29,7 +31,9 @@ export function spawn(url: string, onMessage: (data: never) => void, onDeath: (r
   worker.onmessage = ({ data }) => {
     if (ended.signal.aborted) return;
     if (!data.lifeLock) return onMessage(data as never);
-    navigator.locks.request(data.lifeLock, { signal: ended.signal }, () => die('it ended without a word')).catch(() => {});
+    navigator.locks
+      .request(data.lifeLock, { signal: ended.signal }, () => die('it ended without a word'))
+      .catch(() => {});
   };
   return { post: (message) => worker.postMessage(message), terminate };
 }

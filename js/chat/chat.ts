@@ -255,7 +255,13 @@ function userMessage(given: unknown): UserMessage {
   }
   const id = Math.random().toString(36).slice(2);
   const createdAt = new Date().toISOString();
-  return { id, role, createdAt, status: 'sent', content: toJson(content, 'content', undefined, HISTORY) as UserContent };
+  return {
+    id,
+    role,
+    createdAt,
+    status: 'sent',
+    content: toJson(content, 'content', undefined, HISTORY) as UserContent,
+  };
 }
 
 /** Text that is not JSON is handed back as it is, for its owner to keep. */

@@ -1,5 +1,5 @@
 /** A transport as the source of a model. */
-import { TabsideError } from '../../worker/errors.ts';
+import { messageOf, TabsideError } from '../../worker/errors.ts';
 import type { Context } from '../../worker/peer.ts';
 import type { Json } from '../../worker/protocol.ts';
 import type { Scope } from '../scope.ts';
@@ -32,8 +32,7 @@ export function describeTransport(source: TransportSource, scope: Scope): Json {
         emit(event);
       }
     } catch (error) {
-      const { code, message = String(error) } = Object(error);
-      emit({ type: 'RUN_ERROR', code, message });
+      emit({ type: 'RUN_ERROR', code: Object(error).code, message: messageOf(error) });
     } finally {
       await dispose();
     }

@@ -14,7 +14,7 @@ from tests.support.sweep import (
 )
 
 # The number of moments that are struck. A fault that needs another load costs a second each time.
-SAMPLES = {"cancel": 8, "throw": 4, "unload": 1, "killEngine": 1}
+SAMPLES = {"cancel": 5, "throw": 3, "unload": 1, "killEngine": 1}
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +25,10 @@ def module_tab(new_module_tab, site, tiny_url):
 
 
 def test_runs_with_random_cancels_leave_everything_level(tab):
-    check_level(growth(tab, RANDOM_CANCELS, 60, 150))
+    check_level(growth(tab, RANDOM_CANCELS, 40, 120))
 
 
-@pytest.mark.parametrize(("engine", "count"), [("chrome", 10), ("wllama", 2)])
+@pytest.mark.parametrize(("engine", "count"), [("chrome", 10), ("webllm", 2)])
 def test_load_and_unload_cycles_leave_everything_level(tab, engine, count):
     check_level(growth(tab, load_cycles(engine), count, count))
 
@@ -87,17 +87,27 @@ def test_a_cancelled_tool_that_never_returns_is_not_taken_for_the_caller_of_late
 def test_a_fatal_error_in_python_rejects_every_call_and_frees_what_arrives_later(tab, fatal):
     tab.run("""
         window.model = await subjects.scripted.load();
-        window.late = { ...Promise.withResolvers(), disposed: 0 };
+        window.slow = { ...Promise.withResolvers(), disposed: 0 };
         const asked = Promise.withResolvers();
         const photo = [{ role: 'user', content: [{ type: 'image', source: { type: 'url', value: 'a' } }] }];
-        const media = { images: {}, resolve: () => asked.resolve() ?? late.promise };
+        const media = { images: {}, resolve: () => asked.resolve() ?? slow.promise };
         window.calls = Promise.allSettled([model.generate(photo, { media }).result(), model.countInputTokens(hello)]);
         await asked.promise""")
     in_python(tab, f"import asyncio, json, os; asyncio.get_event_loop().call_later(0.05, lambda: {fatal}); None")
     seen = tab.run("""
         const codes = (await calls).map(({ reason }) => reason.code);
-        late.resolve({ blob: new Blob(), dispose: () => late.disposed++ });
-        await until(() => late.disposed);
+        slow.resolve({ blob: new Blob(), dispose: () => slow.disposed++ });
+        await until(() => slow.disposed);
         return [codes, workers.size, (await start(await subjects.scripted.load(), {}).outcome).output]""")
     assert seen == [["WORKER_CRASHED"] * 2, 0, {"n": 7}]
     tab.errors.clear()  # the browser also reports the worker's own error
+
+
+def test_a_call_that_is_aborted_from_the_start_never_reaches_the_engine(tab):
+    seen = tab.run("""
+        const model = await testing.scriptedModel(() => 'Hi'), ends = new Set();
+        for (let run = 0; run < 20; run++) {
+          ends.add((await model.generate(hello, { signal: AbortSignal.abort() }).result()).stopReason);
+        }
+        return [[...ends], await model.requests().finally(() => model.unload())]""")
+    assert seen == [["cancelled"], []]

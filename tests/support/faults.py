@@ -17,7 +17,7 @@ from tests.support.media_files import image
 PICTURE = image()
 PHOTO = {"type": "image", "source": {"type": "url", "value": "/photo.png"}}
 QUESTION = [{"role": "user", "content": [PHOTO, PHOTO, {"type": "text", "text": "Count."}]}]
-CAPABILITIES = {"native": ["tools", "sessions", "image"], "constrained": ["schema", "image"]}
+CAPABILITIES = {"native": ["tools", "image"], "constrained": ["schema", "image"]}
 """Between them, these take both routes through a turn."""
 
 
@@ -70,8 +70,6 @@ class Host:
                 self.mistakes.append(f"{method} twice")
             table.pop(handle, None)
             return None
-        if method == "engine.release":
-            return None
         if method == "engine.load":
             context.emit({"phase": "init"})
             await ticks(1)
@@ -79,11 +77,11 @@ class Host:
                 raise TabsideError("MODEL_UNLOADED", "It was abandoned.")
             self.engines[handle := next(self._handles)] = None
             return {"id": handle, "info": self._info | {"sampling": [], "controlTokens": []}}
-        for chunk in _reply(value["request"]) if method == "engine.stream" else [None]:
+        for chunk in _reply(value["request"]):
             await ticks(1)
             if code := self.engines.get(value["id"], "MODEL_UNLOADED"):
                 raise TabsideError(code, "The engine is gone.")
-            if chunk and not context.signal.is_set():
+            if not context.signal.is_set():
                 context.emit({"type": "text", "text": chunk} if isinstance(chunk, str) else chunk)
         return {"reason": "cancelled" if context.signal.is_set() else "stop"}
 

@@ -41,6 +41,9 @@ const SCHEMA = object({ n: { enum: [1, 7] } });
 /** What a scripted engine says to any question of the run. */
 export const REPLY = ['{"n"', ': 7}'];
 
+export const toolPhase = ({ completedCalls }) =>
+  completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'find' };
+
 async function picture() {
   const canvas = new OffscreenCanvas(20, 12);
   canvas.getContext('2d').fillRect(0, 0, 20, 12);
@@ -75,9 +78,7 @@ export function start(model, { media, history = [], text = 'Count.', onCallback 
   const generation = model.generate(messages, {
     temperature: 0,
     tools: { find: { description: 'Finds.', inputSchema: schema, execute: hooked(async () => 'found') } },
-    toolPhase: hooked(({ completedCalls }) =>
-      completedCalls.length ? { type: 'finalize' } : { type: 'tool', name: 'find' },
-    ),
+    toolPhase: hooked(toolPhase),
     structuredOutput: { schema },
     media: { images: {}, resolve: hooked(resolve) },
     stopWhen: hooked(() => false),
@@ -139,7 +140,7 @@ export async function sweep(subject, fault, sample = Number.POSITIVE_INFINITY) {
       await until(() => !sessions() && !subject.model.host.objects.size, `nothing is held ${at}`);
       subject.model = await load();
     }
-    const replay = await run(-1, { history: [...struck.messages, ...(struck.newMessages ?? [])] });
+    const replay = await run(-1, { media: false, history: [...struck.messages, ...(struck.newMessages ?? [])] });
     if (replay.end !== 'complete') throw replay.error ?? new Error(`The replay ended as ${replay.end} ${at}.`);
     const next = await run(-1);
     if (answer(next) !== answer(clean)) throw new Error(`The next run gave ${answer(next)} ${at}.`);

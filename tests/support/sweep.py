@@ -39,7 +39,7 @@ window.subjects = {
   webllmOfTheApp: {
     async load() {
       appEngine ??= await createWebLlmEngine();
-      return loadLanguageModel(experimental_webllm_tools({ engine: appEngine }));
+      return loadLanguageModel(experimental_webllm_tools({ engine: appEngine, toolPhase }));
     },
   },
   chrome: {

@@ -25,6 +25,8 @@ class ModelInfo:
     backend: str | None
     threads: int | None
     context_size: int | None
+    media: tuple[str, ...]
+    """What it takes besides text: `image`, `audio`."""
     passed_over: Sequence[Verdict]
     """The candidates that automatic choice did not take, each with its reason."""
 
@@ -35,7 +37,7 @@ class LanguageModel:
     def __init__(self, core: Model, passed_over: Sequence[Verdict] = ()) -> None:
         self._core = core
         info = core.engine.info
-        self.info = ModelInfo(info.engine, info.model, info.backend, info.threads, info.context_size, passed_over)
+        self.info = ModelInfo(info.engine, info.model, info.backend, info.threads, info.context_size, info.media, passed_over)
 
     @property
     def context_size(self) -> int | None:

@@ -60,9 +60,7 @@ class BridgeEngine:
         await self._call("prepare", request, signal=signal)
 
     async def release(self) -> None:
-        if self.info.can("sessions"):
-            # The host serves calls in order, and an engine that is gone has nothing left to free.
-            self._port.notify("engine.release", {"id": self._id})
+        """A bridge holds nothing for one turn alone."""
 
     async def close(self) -> None:
         await self._port.call("engine.close", {"id": self._id})

@@ -32,6 +32,10 @@ class EngineInfo:
     chat_template: str | None = None
     reply_opening: Mapping[str, str] | None = None
 
+    @property
+    def media(self) -> tuple[str, ...]:
+        return tuple(kind for kind in ("image", "audio") if kind in self.capabilities)
+
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities
 

@@ -77,6 +77,8 @@ class Peer:
         value = message.get("value") if data is None else data
         if kind == "call":
             signal = Signal()
+            if message.get("cancelled"):
+                signal.set()
             self._serving[call_id] = (
                 asyncio.ensure_future(self._answer(call_id, message["method"], value, signal)),
                 signal,
