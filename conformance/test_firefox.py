@@ -92,7 +92,7 @@ const checks = {
   },
   async cache() {
     const listed = await tabside.listCachedModels();
-    for (const model of listed) await tabside.deleteCachedModel(model.id);
+    for (const model of listed) await tabside.deleteCachedModel(model);
     return [listed.length, (await tabside.listCachedModels()).length];
   },
 };

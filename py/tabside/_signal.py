@@ -10,7 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Interrupted(Exception):  # noqa: N818
+class Interrupted(Exception):
     """The signal fired before the awaited work was done."""
 
 

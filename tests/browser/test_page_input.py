@@ -141,11 +141,14 @@ def test_a_proto_key_is_a_key_wherever_it_comes_from(tab):
 
 @pytest.mark.parametrize("inner", ["'['.repeat(200_000)", "'1e999'"])
 def test_a_saved_chat_that_python_cannot_hold_is_refused_and_the_worker_lives(tab, inner):
-    seen = tab.run(f"""
+    seen = tab.run(
+        f"""
         const call = `{{"id": "c", "name": "f", "status": "skipped", "arguments": ${{{inner}}}}}`;
         const saved = `{{"version": 1, "messages": [{{"id": "a", "role": "assistant", "createdAt": "",
             "status": "complete", "text": "", "reasoning": "", "toolCalls": [${{call}}]}}]}}`;
         const chat = tabside.createChat({{ model }});
         await chat.restore(saved);
-        return [chat.state.error?.code, (await model.generate(hello).result()).stopReason]""", timeout=20)
+        return [chat.state.error?.code, (await model.generate(hello).result()).stopReason]""",
+        timeout=20,
+    )
     assert seen == ["INVALID_SAVED_CHAT", "complete"]

@@ -37,7 +37,9 @@ class LanguageModel:
     def __init__(self, core: Model, passed_over: Sequence[Verdict] = ()) -> None:
         self._core = core
         info = core.engine.info
-        self.info = ModelInfo(info.engine, info.model, info.backend, info.threads, info.context_size, info.media, passed_over)
+        self.info = ModelInfo(
+            info.engine, info.model, info.backend, info.threads, info.context_size, info.media, passed_over
+        )
 
     @property
     def context_size(self) -> int | None:

@@ -17,7 +17,7 @@ from .options import page_messages, page_options
 def describe(service: Service, model: Model, passed_over: Any = ()) -> dict[str, Any]:
     """Hands a model to the page, as a `ModelRecord` of `js/model.ts`."""
     info = model.engine.info
-    facts = {name: getattr(info, name) for name in ("engine", "model", "backend", "threads", "context_size")}
+    facts = {name: getattr(info, name) for name in ("engine", "model", "backend", "threads", "context_size", "media")}
     return {"handle": service.keep(model), "info": to_js(facts | {"passed_over": passed_over})}
 
 
