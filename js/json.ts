@@ -17,13 +17,13 @@ export function toJson(value: unknown, where: string, onFunction?: (fn: never) =
   let items = 0;
   let text = 0;
   let characters = 0;
-  const check = (count: number, limit: number, what: string) => {
+  const check = (count: number, limit: number, what: string, hint = '') => {
     if (count <= limit) return;
-    const message = `Too many ${what} in ${where}: the limit is ${limit.toLocaleString('en')}.`;
+    const message = `Too many ${what} in ${where}${hint}: the limit is ${limit.toLocaleString('en')}.`;
     throw new TabsideError('LIMIT_EXCEEDED', message, { details: { limit } });
   };
   const child = (step: string | number, item: unknown) => {
-    check(path.push(step), MAX_DEPTH, 'levels, or a cycle,');
+    check(path.push(step), MAX_DEPTH, 'levels', ', which may contain itself');
     const copy = visit(item);
     path.pop();
     return copy;

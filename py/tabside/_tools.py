@@ -41,6 +41,8 @@ class Tool:
     schema: Schema
     execute: Callable[[Any, ToolContext], Any] | None = None
     validate: Validator | None = None
+    for_javascript: bool = False
+    """Its values go where every number is a float, so an integer that would be rounded is invalid."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Output:
     validate: Validator | None = None
     max_correction_attempts: int = 0
     is_ui: bool = False
+    for_javascript: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,19 @@ def check_value(value: Any, schema: Schema) -> None:
         raise Rejected("; ".join(map(str, problems[:5])))
 
 
+def _check_integers(value: Any) -> None:
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_integers(item)
+    elif isinstance(value, int) and float(value) != value:
+        raise Rejected(f"The integer {value} has too many digits to be held exactly.")
+
+
 async def validate(value: Any, target: Tool | Output) -> Any:
     """Check against the original schema, then with the user's validator. Gives the converted value."""
     check_value(value, target.schema)
+    if target.for_javascript:
+        _check_integers(value)
     if target.validate is None:
         return value
     try:

@@ -111,3 +111,14 @@ def test_a_call_that_is_aborted_from_the_start_never_reaches_the_engine(tab):
         }
         return [[...ends], await model.requests().finally(() => model.unload())]""")
     assert seen == [["cancelled"], []]
+
+
+def test_an_engine_that_throws_a_bare_number_gives_a_coded_error(tab):
+    code, message = tab.run("""
+        const engine = { interruptGenerate() {}, chat: { completions: { create() { throw 5248; } } } };
+        const model = await loadLanguageModel(experimental_webllm({ engine }));
+        const error = await model.generate(hello).result().catch((error) => error);
+        await model.unload();
+        return [error.code, error.message]""")
+    assert code.endswith("ENGINE_ERROR")
+    assert "5248" in message

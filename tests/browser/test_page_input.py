@@ -1,5 +1,7 @@
 """Wrong, huge and hostile input through the page's API."""
 
+import re
+
 import pytest
 
 from tabside import _limits
@@ -152,3 +154,33 @@ def test_a_saved_chat_that_python_cannot_hold_is_refused_and_the_worker_lives(ta
         timeout=20,
     )
     assert seen == ["INVALID_SAVED_CHAT", "complete"]
+
+
+def test_an_integer_that_javascript_would_round_reaches_no_handler(tab):
+    seen = tab.run("""
+        const call = (n) => ({ toolCalls: [{ name: 'f', arguments: `{"n": ${n}, "none": [null]}` }] });
+        const model = await testing.scriptedModel([call(2n ** 53n + 1n), call(2n ** 53n), 'Done.']), seen = [];
+        const f = { inputSchema: number, execute: (given) => seen.push(JSON.stringify(given)) };
+        const { newMessages } = await model.generate(hello, { tools: { f } }).result();
+        return [newMessages[1].status, ...seen]""")
+    assert seen == ["invalidArguments", '{"n":9007199254740992,"none":[null]}']
+
+
+def test_lookaheads_and_long_limits_break_no_grammar(tab, tiny_url):
+    seen = tab.run(
+        r"""
+        const model = await tabside.loadLanguageModel(arg, { numThreads: 1 });
+        const properties = {
+          code: { type: 'string', pattern: '^\\d{3}$' },
+          word: { type: 'string', pattern: '^(?!-)[a-z]{2}$' },
+          text: { type: 'string', minLength: 2500, maxLength: 100000 },
+          list: { type: 'array', items: { type: 'boolean' }, maxItems: 5000 },
+        };
+        const schema = { type: 'object', properties, required: Object.keys(properties) };
+        const result = await model.generate(hello, { structuredOutput: { schema }, maxTokensPerRound: 70 }).result();
+        await model.unload();
+        return result""",
+        tiny_url,
+    )
+    assert seen["stopReason"] == "maxTokens"
+    assert re.match(r'\{"code": "\d{3}", "word": "', seen["text"])

@@ -149,7 +149,7 @@ async def test_a_stop_leaves_no_call_without_a_result(moment, status, told):
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [("long " * 200, "CONTEXT_LIMIT"), ([{"type": "text"}], "INVALID_MESSAGE")],
+    [("long " * 200, "CONTEXT_OVERFLOW"), ([{"type": "text"}], "INVALID_MESSAGE")],
     ids=["size", "form"],
 )
 async def test_a_refused_request_stays_on_show_and_spoils_no_later_one(content, code):

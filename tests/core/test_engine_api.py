@@ -144,7 +144,7 @@ async def test_stop_strings_and_a_full_window():
     rig = Rig("one. STOP two")
     assert text(await rig.generate(stop=["STOP"])) == "one. "
     (error,) = await rig.generate([{"role": "user", "text": "long " * 200}])
-    assert (error.code, error.recoverable) == ("LIMIT_EXCEEDED", True)
+    assert (error.code, error.recoverable) == ("CONTEXT_OVERFLOW", True)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from .records import Record, model_history
 from .reply import Reply
 from .ui import Kit, PropsCheck
 
-_REFUSALS = ("INVALID_MESSAGE", "INVALID_MEDIA", "FEATURE_UNSUPPORTED", "LIMIT_EXCEEDED", "CONTEXT_LIMIT")
+_REFUSALS = ("INVALID_MESSAGE", "INVALID_MEDIA", "FEATURE_UNSUPPORTED", "LIMIT_EXCEEDED", "CONTEXT_OVERFLOW")
 """Failures that a request would bring on every later one, if the model went on being shown it."""
 
 _ENDINGS = {"cancelled": "stopped", "max_tokens": "truncated", "context_limit": "truncated"}
@@ -156,7 +156,7 @@ class Conversation:
         if result.has_output:
             self._current().set_output(result.output)
         elif reason == "context_limit":
-            raise TabsideError("CONTEXT_LIMIT", "The chat no longer fits in the model's context. Start a new one.")
+            raise TabsideError("CONTEXT_OVERFLOW", "The chat no longer fits in the model's context. Start a new one.")
         elif reason == "max_rounds":
             raise TabsideError("MAX_ROUNDS", "The model used every round without giving an answer.")
         elif self._output and reason in ("max_tokens", "stop_string"):

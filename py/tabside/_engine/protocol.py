@@ -9,7 +9,8 @@ from typing import Any, Literal, Protocol
 from .._signal import Signal
 
 Capability = Literal[
-    "grammar", "schema", "prefix", "score", "count", "limit", "tools", "sessions", "reasoning", "exact_reuse", "image", "audio"
+    "grammar", "schema", "prefix", "score", "count", "limit", "tools", "sessions", "reasoning", "exact_reuse",
+    "image", "audio"
 ]  # fmt: skip
 FinishReason = Literal["stop", "length", "context", "context_input", "cancelled"]
 ChatMessage = dict[str, Any]

@@ -76,7 +76,7 @@ class Turn:
         if limit := result.context_limit:
             what = f"The prompt's {limit.input_tokens} tokens do" if limit.phase == "input" else "The reply does"
             raise TabsideError(
-                "LIMIT_EXCEEDED", f"{what} not fit the context window of {limit.capacity_tokens} tokens."
+                "CONTEXT_OVERFLOW", f"{what} not fit the context window of {limit.capacity_tokens} tokens."
             )
         usage = result.usage
         return UsageEvent(usage.input_tokens or 0, usage.output_tokens or 0, (time.perf_counter() - started) * 1000)

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Protocol
 
 from .._errors import TabsideError
@@ -60,7 +59,8 @@ class Peer:
         answer = asyncio.get_running_loop().create_future()
         self._post("call", call_id, value, method=method)
         # Events arrive in no task. Tasks that they start must still inherit the caller's context.
-        self._waiting[call_id] = (answer, emit and partial(copy_context().run, emit))
+        context = copy_context()
+        self._waiting[call_id] = (answer, (lambda event: context.run(emit, event)) if emit else None)
         try:
             with signal.listen(lambda: self._post("cancel", call_id)) if signal else nullcontext():
                 return await answer

@@ -60,6 +60,7 @@ def page_tool(service: Service, given: Any) -> Tool:
         compile_schema(tool.get("input_schema", no_arguments), f"tool '{tool.get('name')}'"),
         _executor(tool["execute"]) if "execute" in tool else None,
         _validator(tool.get("validate")),
+        for_javascript=True,
     )
 
 
@@ -99,7 +100,8 @@ def _output(service: Service, given: Any) -> Output:
     checks = {"schema": ANY, "validate": FUNCTION, "max_correction_attempts": integer(0)}
     output = read_record(_with_functions(service, given), checks, camel, "structuredOutput")
     schema = compile_schema(output.get("schema"), "structuredOutput.schema")
-    return Output(schema, _validator(output.get("validate")), output.get("max_correction_attempts", 0))
+    attempts = output.get("max_correction_attempts", 0)
+    return Output(schema, _validator(output.get("validate")), attempts, for_javascript=True)
 
 
 def _components(kit: dict[str, Any]) -> list[Component]:
