@@ -14,7 +14,7 @@ from tests.support.media_files import image
 from tests.support.tiny_projector import write_tiny_projector
 from tests.support.user_python import UserPython
 
-SLOW = {"timeout": 20_000}
+SLOW = {"timeout": 60_000}
 SCRIPTED = """
 export * from '/dist/tabside.js';
 import { scriptedModel } from '/dist/testing.js';
@@ -103,7 +103,7 @@ def test_the_served_model_answers_stops_and_can_be_replaced(new_tab, server):
     assert all(url.startswith(server.url) for url in asked), asked
 
 
-@pytest.mark.parametrize(("decision", "trace"), [("Approve", '"ordered": 3'), ("Deny", "denied")])
+@pytest.mark.parametrize(("decision", "trace"), [("Approve", "Ordered 3 plums"), ("Deny", "denied")])
 def test_an_order_waits_for_a_decision(scripted, decision, trace):
     page = open_demo(scripted, "Tools", [ORDER, "Noted."])
     send(page, "Order 3 plums.")

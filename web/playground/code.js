@@ -1,6 +1,7 @@
 /** The conversation on screen as a program, in JavaScript and in Python. */
 import { h } from './dom.js';
 
+const DIST = new URL('dist/', document.baseURI).href;
 const WIDTH = 60;
 const PYTHON_WORDS = { true: 'True', false: 'False', null: 'None' };
 
@@ -59,12 +60,14 @@ function python({ code = {}, source, options, settings: { schema, ...settings },
     media && `media={"resolve": resolve} | ${write(media)}`,
   ];
   return [
-    '# In Pyodide, PyScript or JupyterLite, after\n# await micropip.install("tabside-browser")',
+    '# For Pyodide or PyScript, in a page from this server.\nimport micropip',
+    list('await micropip.install(', ['"tabside-browser"', `index_urls=${write(`${DIST}wheels`)}`], ')'),
     source instanceof File && 'from pathlib import Path',
     media && 'from pyodide.http import pyfetch',
     setup.trim(),
     media && 'async def resolve(part):\n\treturn await (await pyfetch(part["source"]["value"])).bytes()',
     schema !== undefined && `schema = ${write(schema)}`,
+    `tabside.configure(assets_url=${write(DIST)})`,
     list('model = await tabside.load_language_model(', [from, ...fields(options)].filter(Boolean), ')'),
     list('chat = tabside.create_chat(', ['model', ...fields(settings), ...own, ...more.filter(Boolean)], ')'),
     requests.map((content) => list('reply = await chat.send(', [write(content)], ')')).join('\n'),

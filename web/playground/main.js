@@ -81,7 +81,7 @@ function showChat() {
   const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
   const ready = !!current().model;
   const running = status !== 'idle';
-  const stopHadFocus = document.activeElement === $('stop');
+  const buttonHadFocus = [$('send'), $('stop')].includes(document.activeElement);
 
   showMessages(chat, demo.options?.components);
   $('intro').hidden = messages.length > 0;
@@ -94,7 +94,7 @@ function showChat() {
   $('send').hidden = running;
   for (const control of [$('send'), ...$('examples').children]) control.disabled = !ready;
   $('draft').placeholder = ready ? 'Message' : 'Waiting for a model';
-  if (stopHadFocus && !running) $('draft').focus();
+  if (buttonHadFocus) $(running ? 'stop' : 'send').focus();
   if (following) scroller.scrollTop = scroller.scrollHeight;
   showStats(chat.state, waitedMs);
   showCode();

@@ -23,7 +23,7 @@ export const tools = {
         throw new Error(`Order from 1 to ${stock[fruit]}.`);
       }
       stock[fruit] -= quantity;
-      return { ordered: quantity, fruit };
+      return `Ordered ${quantity} ${fruit}.`;
     },
   }),
 };

@@ -18,7 +18,7 @@ def place_order(fruit: Fruit, quantity: int):
     if not 1 <= quantity <= stock[fruit]:
         raise ValueError(f"Order from 1 to {stock[fruit]}.")
     stock[fruit] -= quantity
-    return {"ordered": quantity, "fruit": fruit}
+    return f"Ordered {quantity} {fruit}."
 
 
 def approve(call):
