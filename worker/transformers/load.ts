@@ -1,8 +1,9 @@
 /** From a folder's URL to a model that is ready to run. */
 import type { PretrainedModelOptions } from '@huggingface/transformers';
-import { DEFAULT_CONTEXT_SIZE, type LoadSpec, type Progress } from '../bridge.ts';
+import type { LoadSpec, Progress } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
+import { chooseContextSize } from '../shared/context-size.ts';
 import { ChatTemplate } from '../shared/template.ts';
 import { Folder, MODEL_ID } from './folder.ts';
 import type { Senses } from './media.ts';
@@ -72,7 +73,11 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
   if (!modelClass || config.is_encoder_decoder) {
     throw new TabsideError('INVALID_MODEL', `Transformers.js has no chat model of the type ${config.model_type}.`);
   }
-  const contextSize = chooseContextSize(spec, config);
+  const contextSize = chooseContextSize(
+    spec.contextSize,
+    (config.text_config ?? config).max_position_embeddings ?? undefined,
+    (spec.settings?.contextWindow as number | null) ?? undefined,
+  );
   const options = {
     device: backend,
     dtype: chooseDtype(spec, config, runtime),
@@ -117,16 +122,6 @@ async function loadFolder(folder: Folder, spec: LoadSpec, context: Context<Progr
   const placeholders = PLACEHOLDER_KEYS.map((key) => config[key]).filter((id) => typeof id === 'number');
   const processor = kinds.length ? await library.AutoProcessor.from_pretrained(MODEL_ID) : undefined;
   return { runtime, decoder, template, senses: processor && { processor, kinds, placeholders } };
-}
-
-function chooseContextSize({ contextSize, settings }: LoadSpec, config: Config): number {
-  const trained = (config.text_config ?? config).max_position_embeddings ?? Number.POSITIVE_INFINITY;
-  if (contextSize === undefined) return Math.min(Number(settings?.contextWindow ?? DEFAULT_CONTEXT_SIZE), trained);
-  if (contextSize <= trained) return contextSize;
-  throw new TabsideError(
-    'INVALID_OPTION',
-    `contextSize is ${contextSize}, but this model reads at most ${trained} tokens.`,
-  );
 }
 
 /** On the CPU, 8-bit forms visibly lose quality and 4-bit forms are several times slower than fp32. */

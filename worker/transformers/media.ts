@@ -3,7 +3,7 @@ import type { Processor, RawImage, Tensor } from '@huggingface/transformers';
 import { createSHA256 } from 'hash-wasm';
 import type { Part } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
-import { decodeImage } from '../shared/decode-image.ts';
+import { paintImage } from '../shared/paint-image.ts';
 import type { Library } from './runtime.ts';
 import type { Prompt } from './sequence.ts';
 import { readWav } from './wav.ts';
@@ -55,14 +55,8 @@ export async function encodeWithMedia(
   return { tokens, media: { digest: hash.digest(), end: Math.max(end, 2), inputs } };
 }
 
-/** What is transparent becomes white, as on a page, rather than whatever colour hides there. */
 async function readImage({ RawImage }: Library, blob: Blob): Promise<RawImage> {
-  const bitmap = await decodeImage(blob);
-  const { width, height } = bitmap;
-  const canvas = new OffscreenCanvas(width, height).getContext('2d') as OffscreenCanvasRenderingContext2D;
-  canvas.fillStyle = 'white';
-  canvas.fillRect(0, 0, width, height);
-  canvas.drawImage(bitmap, 0, 0);
-  bitmap.close();
-  return new RawImage(canvas.getImageData(0, 0, width, height).data, width, height, 4).rgb();
+  const surface = await paintImage(blob);
+  const { width, height } = surface.canvas;
+  return new RawImage(surface.getImageData(0, 0, width, height).data, width, height, 4).rgb();
 }

@@ -2,6 +2,8 @@
 import type * as Transformers from '@huggingface/transformers';
 import type { LoadSpec } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
+import { probeGpu } from '../shared/device.ts';
+import { importLibrary } from '../shared/library.ts';
 import { vendorFile } from '../vendor.ts';
 
 export type Library = typeof Transformers;
@@ -22,12 +24,7 @@ const MAX_GPU_MEMORY_MB = 65_536;
 
 export async function startRuntime(spec: LoadSpec): Promise<Runtime> {
   const url = vendorFile(spec.vendorUrl, '@huggingface/transformers', 'dist/transformers.min.js');
-  const [adapter, library] = await Promise.all([
-    chooseAdapter(spec),
-    import(url).catch((cause: unknown) => {
-      throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
-    }) as Promise<Library>,
-  ]);
+  const [adapter, library] = await Promise.all([chooseAdapter(spec), importLibrary<Library>(url)]);
   const threads = crossOriginIsolated
     ? (spec.numThreads ?? Math.min(navigator.hardwareConcurrency, MAX_DEFAULT_THREADS))
     : 1;
@@ -53,11 +50,10 @@ export async function startRuntime(spec: LoadSpec): Promise<Runtime> {
 
 async function chooseAdapter({ backend = 'auto', dtype }: LoadSpec): Promise<GPUAdapter | null> {
   if (backend === 'wasm') return null;
-  const adapter = (await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' })) ?? null;
-  // A GPU emulated in software is far slower than WebAssembly.
-  const isUnfit = adapter?.info.isFallbackAdapter || (dtype?.endsWith('16') && !adapter?.features.has('shader-f16'));
-  if (backend === 'auto') return isUnfit ? null : adapter;
-  if (adapter) return adapter;
+  const gpu = await probeGpu();
+  if (backend === 'auto' && (!gpu || gpu.software || (dtype?.endsWith('16') && !gpu.shaderF16))) return null;
+  const adapter = gpu && (await navigator.gpu.requestAdapter({ powerPreference: 'high-performance' }));
+  if (adapter || backend === 'auto') return adapter;
   throw new TabsideError(
     'PLATFORM_UNSUPPORTED',
     "This browser offers no WebGPU adapter. Use the backend 'wasm' or 'auto'.",

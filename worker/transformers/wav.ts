@@ -1,44 +1,23 @@
 /** Reads a WAV file as mono samples. A worker has no `AudioContext` to do it. */
 import { TabsideError } from '../errors.ts';
 
-type Read = (view: DataView, at: number) => number;
-
-const EXTENSIBLE = 0xfffe;
-/** By format tag and bits per sample. */
-const READERS: Record<string, Read> = {
-  '1 8': (view, at) => view.getUint8(at) / 128 - 1,
-  '1 16': (view, at) => view.getInt16(at, true) / 2 ** 15,
-  '1 24': (view, at) => (view.getInt8(at + 2) * 2 ** 16 + view.getUint16(at, true)) / 2 ** 23,
-  '1 32': (view, at) => view.getInt32(at, true) / 2 ** 31,
-  '3 32': (view, at) => view.getFloat32(at, true),
-  '3 64': (view, at) => view.getFloat64(at, true),
-};
-
+/** Python lets only 16-bit PCM through, and has checked the header. */
 export function readWav(file: ArrayBuffer, wantedRate: number): Float32Array {
   const { 'fmt ': format, data } = chunks(file);
-  if (!format || !data || format.byteLength < 16) throw invalid('Audio for this engine must be a WAV file.');
-  const [tag, channels, rate, bits] = [
-    format.getUint16(0, true),
-    format.getUint16(2, true),
-    format.getUint32(4, true),
-    format.getUint16(14, true),
-  ];
-  const read = READERS[`${tag === EXTENSIBLE && format.byteLength >= 26 ? format.getUint16(24, true) : tag} ${bits}`];
-  if (!read || !channels || rate < 4000) throw invalid('A WAV file must hold uncompressed samples, at 4 kHz or more.');
-  const width = bits / 8;
-  const mono = new Float32Array(data.byteLength / width / channels).map((_, frame) => {
+  if (!format || !data) throw new TabsideError('INVALID_MEDIA', 'Audio for this engine must be a WAV file.');
+  const channels = format.getUint16(2, true);
+  const rate = format.getUint32(4, true);
+  const mono = new Float32Array(data.byteLength / 2 / channels).map((_, frame) => {
     let sum = 0;
-    for (let channel = 0; channel < channels; channel++) sum += read(data, (frame * channels + channel) * width);
-    return sum / channels;
+    for (let channel = 0; channel < channels; channel++) sum += data.getInt16((frame * channels + channel) * 2, true);
+    return sum / channels / 2 ** 15;
   });
-  if (!mono.length) throw invalid('A WAV file holds no samples.');
   return rate === wantedRate ? mono : resample(mono, rate / wantedRate);
 }
 
 function chunks(file: ArrayBuffer): Record<string, DataView | undefined> {
   const tag = (at: number) => String.fromCharCode(...new Uint8Array(file.slice(at, at + 4)));
   const found: Record<string, DataView> = {};
-  if (tag(0) !== 'RIFF' || tag(8) !== 'WAVE') return found;
   for (let at = 12; at + 8 <= file.byteLength && !(found.data && found['fmt ']); ) {
     // A recorder that streams leaves the size too large.
     const size = Math.min(new DataView(file).getUint32(at + 4, true), file.byteLength - at - 8);
@@ -62,8 +41,4 @@ function resample(samples: Float32Array, step: number): Float32Array {
     }
     return sum / scale;
   });
-}
-
-function invalid(message: string): TabsideError {
-  return new TabsideError('INVALID_MEDIA', message);
 }

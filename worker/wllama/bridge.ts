@@ -2,12 +2,13 @@
 import type { Bridge, Chunk, EngineInfo, Finish, LoadSpec, Part, Progress, Request, Sampling } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
-import { decodeImage } from '../shared/decode-image.ts';
+import { chooseContextSize } from '../shared/context-size.ts';
+import { paintImage } from '../shared/paint-image.ts';
 import { evict } from '../shared/store.ts';
 import { ChatTemplate } from '../shared/template.ts';
 import { getFiles, type Settings } from './files.ts';
 import { invalidModel, readHeader } from './gguf.ts';
-import { chooseContextSize, loadParams, usesGpu } from './params.ts';
+import { loadParams, usesGpu } from './params.ts';
 import { type Model, Reply, SAMPLING_NAMES } from './reply.ts';
 import { loadRuntime } from './runtime.ts';
 import { type Prompt, Server } from './server.ts';
@@ -36,7 +37,7 @@ export class WllamaBridge implements Bridge {
     };
     const header = await readHeader(blobs[0], name).catch(forget);
     const { special, bosToken, eosToken } = header;
-    const contextSize = chooseContextSize(spec, header);
+    const contextSize = chooseContextSize(spec.contextSize, header.trainedContext);
     const chatTemplate = settings.chatTemplate ?? header.chatTemplate;
     if (!chatTemplate)
       throw invalidModel(name, 'has no chat template. Use a model tuned for chat, or give a template.');
@@ -108,13 +109,6 @@ export class WllamaBridge implements Bridge {
 /** The browser decodes images, since llama.cpp reads neither WebP nor a photo's orientation. */
 async function mediaBytes({ type, blob }: Exclude<Part, { type: 'text' }>): Promise<Uint8Array> {
   if (type === 'audio') return new Uint8Array(await blob.arrayBuffer());
-  const bitmap = await decodeImage(blob);
-  const canvas = new OffscreenCanvas(bitmap.width, bitmap.height);
-  const surface = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
-  // Transparent pixels would otherwise be read as black.
-  surface.fillStyle = 'white';
-  surface.fillRect(0, 0, canvas.width, canvas.height);
-  surface.drawImage(bitmap, 0, 0);
-  bitmap.close();
+  const { canvas } = await paintImage(blob);
   return new Uint8Array(await (await canvas.convertToBlob()).arrayBuffer());
 }

@@ -1,7 +1,8 @@
 /** How llama.cpp is set up for one model on this device. */
 import type { LoadModelParams } from '@wllama/wllama/esm/index.js';
-import { DEFAULT_CONTEXT_SIZE, type LoadSpec } from '../bridge.ts';
+import type { LoadSpec } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
+import { chooseContextSize } from '../shared/context-size.ts';
 import { probeGpu } from '../shared/device.ts';
 import type { Header } from './gguf.ts';
 
@@ -19,18 +20,8 @@ export async function usesGpu({ backend = 'auto' }: LoadSpec): Promise<boolean> 
   );
 }
 
-export function chooseContextSize(
-  { contextSize }: LoadSpec,
-  { trainedContext = Number.POSITIVE_INFINITY }: Header,
-): number {
-  if (contextSize === undefined) return Math.min(DEFAULT_CONTEXT_SIZE, trainedContext);
-  if (contextSize <= trainedContext) return contextSize;
-  const message = `The context size is ${contextSize}, but this model reads at most ${trainedContext} tokens.`;
-  throw new TabsideError('INVALID_OPTION', message);
-}
-
 export function loadParams(spec: LoadSpec, header: Header, blobs: Blob[], onGpu: boolean): LoadModelParams {
-  const contextSize = chooseContextSize(spec, header);
+  const contextSize = chooseContextSize(spec.contextSize, header.trainedContext);
   const bytes = blobs.reduce((sum, blob) => sum + blob.size, 0);
   // Logical cores beyond the physical ones only wait at barriers, but a small machine has none to spare.
   const cores = navigator.hardwareConcurrency;

@@ -1,6 +1,6 @@
 /** wllama's script and WebAssembly, from our own host. They are fetched while the model is. */
 import type * as Library from '@wllama/wllama/esm/index.js';
-import { TabsideError } from '../errors.ts';
+import { importLibrary, notLoaded } from '../shared/library.ts';
 import { vendorFile } from '../vendor.ts';
 
 /** `onInfo` and `onError` get llama.cpp's log. `onError` also gets the Event if wllama's worker fails. */
@@ -8,7 +8,7 @@ export type CreateWllama = (onInfo: (entry: unknown) => void, onError: (entry: u
 
 export async function loadRuntime(vendorUrl: string): Promise<CreateWllama> {
   const script = vendorFile(vendorUrl, '@wllama/wllama', 'esm/index.min.js');
-  const library: typeof Library = await import(script).catch(failed(script));
+  const library = await importLibrary<typeof Library>(script);
   const wasm = vendorFile(vendorUrl, '@wllama/wllama', 'esm/wasm/wllama.wasm');
   const compatWasm = vendorFile(vendorUrl, '@wllama/wllama-compat', 'wasm/wllama.wasm');
   const quiet = () => {};
@@ -23,7 +23,7 @@ export async function loadRuntime(vendorUrl: string): Promise<CreateWllama> {
     return wllama;
   };
   const needed = create(quiet, quiet).getWorkerResources().wasmPath;
-  await prefetch(needed).catch(failed(needed));
+  await prefetch(needed).catch(notLoaded(needed));
   return create;
 }
 
@@ -33,10 +33,4 @@ async function prefetch(url: string): Promise<void> {
   const blob = await response.blob();
   if ((await blob.slice(0, 4).text()) !== '\0asm')
     throw new Error(`The answer (${response.status}) is not WebAssembly.`);
-}
-
-function failed(url: string): (cause: unknown) => never {
-  return (cause) => {
-    throw new TabsideError('DOWNLOAD_FAILED', `${url} could not be loaded.`, { cause, details: { url } });
-  };
 }
