@@ -225,3 +225,19 @@ def test_bad_components_are_refused(roots):
     with pytest.raises(TabsideError) as caught:
         ui_schema(roots)
     assert caught.value.code == "INVALID_COMPONENT"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [("^[[:alpha:]]+$", "aZ", "a]"), ("^[_[:xdigit:][:space:]]+$", "_f 0\n", "g"), ("^[[:^digit:]]$", "é", "4")],
+)
+def test_posix_classes_mean_what_they_do_to_pydantic(pattern, good, bad):
+    schema = compile_schema({"type": "string", "pattern": pattern}, "it")
+    assert not schema.problems(good)
+    assert schema.problems(bad)
+
+
+def test_a_default_of_infinity_is_left_out():
+    limit = {"type": "number", "default": float("inf")}
+    schema = compile_schema({"properties": {"limit": {"anyOf": [limit]}, "default": {"default": 1.5}}}, "it")
+    assert schema.original["properties"] == {"limit": {"anyOf": [{"type": "number"}]}, "default": {"default": 1.5}}

@@ -6,6 +6,7 @@ The keywords are checked here by table because `jsonschema`'s metaschema check t
 
 from __future__ import annotations
 
+import math
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -87,6 +88,7 @@ _MAPS = {"properties", "patternProperties", "dependentSchemas", "$defs", "defini
 def schema_text(schema: Any) -> str:
     """The schema as JSON. It is measured first, a level at a time, so that refusing a huge one costs little."""
     level, values, characters = [schema], 1, 0
+    has_endless_default = False
     for _ in range(MAX_DEPTH + 1):
         below: list[Any] = []
         for value in level:
@@ -99,6 +101,7 @@ def schema_text(schema: Any) -> str:
                 below += value
                 if isinstance(value, dict):
                     below += value.values()
+                    has_endless_default = has_endless_default or _is_endless(value.get("default"))
         if characters > MAX_CHARACTERS:
             raise too_large(f"its keys and strings hold more than {MAX_CHARACTERS:,} characters")
         if not below:
@@ -107,11 +110,23 @@ def schema_text(schema: Any) -> str:
     else:
         raise too_large(f"it nests more than {MAX_DEPTH} deep, or contains itself (use $ref for recursion)")
     try:
-        text = to_json(schema)
+        text = to_json(_without_endless_defaults(schema) if has_endless_default else schema)
         text.encode()
     except (TypeError, ValueError) as error:
         raise SchemaError(f"it is not JSON ({error})") from error
     return text
+
+
+def _is_endless(value: Any) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
+
+
+def _without_endless_defaults(value: Any) -> Any:
+    """Pydantic emits a default of infinity or NaN as it is. JSON has neither, and a default constrains nothing."""
+    if isinstance(value, dict):
+        kept = (pair for pair in value.items() if not (pair[0] == "default" and _is_endless(pair[1])))
+        return {key: _without_endless_defaults(item) for key, item in kept}
+    return list(map(_without_endless_defaults, value)) if isinstance(value, (list, tuple)) else value
 
 
 def unique_name(wanted: str, taken: set[str]) -> str:

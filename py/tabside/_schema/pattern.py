@@ -1,6 +1,7 @@
 """Parses a `pattern`: ECMA-262 over code points, with the leniency of JavaScript's own literals.
 
-It also takes the spellings that reach schemas from Python: `(?P<name>`, `(?P=name)`, `(?i)`, `\\A`, `\\Z` and `\\z`.
+It also takes the spellings that reach schemas from Python: `(?P<name>`, `(?P=name)`, `(?i)`, `\\A`, `\\Z`, `\\z`
+and Pydantic's `[[:alpha:]]`.
 """
 
 from __future__ import annotations
@@ -75,6 +76,24 @@ _PAIR = re.compile(r"u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2}
 _CODE = re.compile(r"x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|[ux]\{(10[0-9a-fA-F]{4}|[0-9a-fA-F]{1,5})\}")
 _CONTROL_LETTER = re.compile(r"c([a-zA-Z])")
 _PROPERTY = re.compile(r"([pP])(?:\{([^}]*)\}|([A-Z]))")
+_POSIX = {
+    "alnum": "09AZaz",
+    "alpha": "AZaz",
+    "ascii": "\0\x7f",
+    "blank": "\t\t  ",
+    "cntrl": "\0\x1f\x7f\x7f",
+    "digit": "09",
+    "graph": "!~",
+    "lower": "az",
+    "print": " ~",
+    "punct": "!/:@[`{~",
+    "space": "\t\r  ",
+    "upper": "AZ",
+    "word": "09AZ__az",
+    "xdigit": "09AFaf",
+}
+"""The first and last character of each range."""
+_POSIX_CLASS = re.compile(rf"\[:(\^?)({'|'.join(_POSIX)}):\]")
 _RANGE_DASH = re.compile(r"-(?=[^\]])")
 
 
@@ -208,6 +227,11 @@ class _Parser:
         ranges: list[tuple[int, int]] = []
         tests: list[Callable[[str], bool]] = []
         while not self._skip("]"):
+            if posix := self._take(_POSIX_CLASS):
+                ends = list(map(ord, _POSIX[posix[2]]))
+                named = tuple(zip(ends[::2], ends[1::2], strict=True))
+                ranges += complement(named) if posix[1] else named
+                continue
             members = [self._member()]
             if self._take(_RANGE_DASH):
                 low, high = members[0], self._member()
