@@ -128,3 +128,37 @@ def test_a_catalogue_name_that_cannot_be_packed_gets_its_ready_file_and_no_weigh
     monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
     assert find_model("Qwen/Qwen3-0.6B", tmp_path).path == source / "Qwen3-0.6B-Q8_0.gguf"
     assert not any("safetensors" in pattern for pattern in asked)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"quantization_config": {"bits": 8}}, "already quantised"),
+        ({"attention_bias": True}, "bias terms"),
+        ({"num_hidden_layers": 3}, "lacks"),
+    ],
+)
+def test_onnx_refuses_what_it_would_get_wrong(source, tmp_path, capsys, changes, message):
+    edit(source / "config.json", **changes)
+    assert pack(source, tmp_path / "out", "--format", "onnx") == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("names", "entry"),
+    [
+        (["m-00001-of-00002.gguf", "m-00002-of-00002.gguf"], "m-00001-of-00002.gguf"),
+        (["config.json", "onnx/model.onnx"], ""),
+    ],
+)
+def test_an_export_hashes_every_file_of_a_model_that_was_not_packed(tmp_path, monkeypatch, names, entry):
+    for name in names:
+        (tmp_path / "model" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "model" / name).write_bytes(b"GGUF")
+    (tmp_path / "dist").mkdir()
+    (tmp_path / "dist/engines.json").write_text('{"wllama": [], "transformers": []}')
+    monkeypatch.setattr("tabside.cli.export.asset_folder", lambda name: tmp_path / name)
+    assert main(["export", str(tmp_path / "site"), "--model", str(tmp_path / "model")]) == 0
+    url = json.loads((tmp_path / "site" / MANIFEST).read_text())["model"]["url"]
+    manifest = json.loads((tmp_path / "site" / url / MANIFEST).read_text())
+    assert (list(manifest["files"]), manifest["entry"]) == (names, entry)

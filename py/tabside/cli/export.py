@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._errors import TabsideError
 from .assets import HERE, asset_folder
-from .manifest import describe, drafting, files_in
+from .manifest import MANIFEST, describe, drafting, files_in
 from .models import find_model
 
 
@@ -22,6 +22,12 @@ def _library_files(dist: Path, engines: set[str]) -> dict[str, Path]:
     }
 
 
+def _copy(files: dict[str, Path], folder: Path) -> None:
+    for name, path in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+
+
 def run(folder: Path, model: str, engines: list[str], models: Path) -> None:
     dist = asset_folder("dist")
     found = find_model(model, models, "onnx" if "transformers" in engines and "wllama" not in engines else "gguf")
@@ -30,20 +36,21 @@ def run(folder: Path, model: str, engines: list[str], models: Path) -> None:
     chosen = {found.engine, *engines}
     files = files_in(HERE / "pages/export")
     files |= {f"tabside/{name}": path for name, path in _library_files(dist, chosen).items()}
-    if found.path.is_dir():
-        listing = found.listing("model")
-        # Hidden files, such as a clone's .git, are not for publishing.
-        files |= {f"model/{name}": path for name, path in files_in(found.path).items() if "/." not in f"/{name}"}
-    else:
+    weights = found.files()
+    is_one_file = list(weights) == ["model.gguf"]
+    listing = found.listing("model") | {"url": "model/"}
+    if is_one_file:
         listing = found.listing("model/model.gguf") | describe(found.path)
-        files["model/model.gguf"] = found.path
         if found.sha256 not in (None, listing["sha256"]):
             raise TabsideError(
                 "INVALID_MODEL", f"{found.path} no longer has the hash in its manifest. Delete it and pack it again."
             )
 
     with drafting(folder, {"model": listing, "engines": sorted(chosen)}) as draft:
-        for name, path in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, draft / name)
+        _copy(files, draft)
+        if is_one_file or MANIFEST in weights:
+            _copy(weights, draft / "model")
+        else:  # Without hashes, a browser that has seen an earlier export would keep its model.
+            with drafting(draft / "model", {"entry": "" if found.path.is_dir() else found.path.name}) as inner:
+                _copy(weights, inner)
     print(f"Wrote {found.name} with {', '.join(sorted(chosen))} to {folder}. Serve it with any file server.")

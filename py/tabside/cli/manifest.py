@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +35,12 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 def describe(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         return {"sha256": hashlib.file_digest(file, "sha256").hexdigest(), "size": path.stat().st_size}
+
+
+def fingerprint(paths: Iterable[Path]) -> str:
+    """Changes when one of the files does, and reads none of them."""
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(paths)]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:40]
 
 
 def files_in(folder: Path) -> dict[str, Path]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import sys
 from pathlib import Path
 from typing import Any
 
 from .._errors import TabsideError
-from .manifest import drafting, read_manifest
+from .manifest import drafting, fingerprint, read_manifest
 
 DTYPES = {"gguf": ("q8_0", "f16", "f32"), "onnx": ("fp32",)}
 SETTINGS = ["config.json", "generation_config.json", "tokenizer*.json", "special_tokens_map.json", "chat_template.*"]
@@ -36,13 +35,6 @@ def _fetch_checkpoint(name: str, revision: str | None) -> Path:
     return download(name, folder.name, SETTINGS + WEIGHTS)
 
 
-def _fingerprint(folder: Path) -> str:
-    """Stands in for a revision: it changes when a local checkpoint does."""
-    paths = sorted(path for pattern in SETTINGS + WEIGHTS for path in folder.glob(pattern))
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:40]
-
-
 def _is_packed(out: Path, facts: dict[str, Any]) -> bool:
     manifest = read_manifest(out)
     if manifest is None or not facts.items() <= manifest.items():
@@ -58,7 +50,7 @@ def _convert(checkpoint: Path, draft: Path, format: str, dtype: str) -> str:
     if format == "onnx":
         from .pack_onnx import write_onnx
 
-        write_onnx(checkpoint, draft, dtype)
+        write_onnx(checkpoint, draft)
         return ""
     from .pack_gguf import write_gguf
 
@@ -78,7 +70,7 @@ def pack(
     dtype = dtype or DTYPES[format][0]
     if dtype not in DTYPES[format]:
         raise TabsideError("INVALID_OPTION", f"--dtype for {format} is {' or '.join(DTYPES[format])}, not {dtype!r}.")
-    local = Path(source).resolve()
+    local = Path(source).expanduser().resolve()
     if local.is_file():
         raise TabsideError(
             "INVALID_MODEL", f"{source} is a file. Name the folder that holds config.json and the weights."
@@ -86,7 +78,8 @@ def pack(
     if local.is_dir():
         if revision:
             raise TabsideError("INVALID_OPTION", f"--revision is for Hugging Face, and {source} is a folder.")
-        source, revision = local.name, _fingerprint(local)
+        source = local.name
+        revision = fingerprint(path for pattern in SETTINGS + WEIGHTS for path in local.glob(pattern))
     out = out or models / f"{source.replace('/', '--')}-{dtype}"
     facts: dict[str, Any] = {"source": source, "format": format, "dtype": dtype}
     if not force and _is_packed(out, facts | ({"revision": revision} if revision else {})):

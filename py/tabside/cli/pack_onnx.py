@@ -12,79 +12,39 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (safetensors needs NumPy to know bfloat16)
 import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
-from .._errors import TabsideError
+from .checkpoint import Weights, read_config, read_json, unsupported
 
-DTYPES = ("fp32",)
 _COPIED = ("tokenizer.json", "tokenizer_config.json", "generation_config.json", "chat_template.jinja")
 _DATA_FILE_BYTES = 512 * 2**20  # Far below the largest buffer that browsers allocate.
-_REQUIRED_CONFIG = {
-    "model_type": "llama",
-    "hidden_act": "silu",
-    "rope_scaling": None,
-    "attention_bias": False,
-    "mlp_bias": False,
-}
 
 
-def write_onnx(snapshot_dir: Path, out_dir: Path, dtype: str = "fp32") -> list[Path]:
-    """Convert the safetensors checkpoint in `snapshot_dir`, and return the files written under `out_dir`."""
-    if dtype not in DTYPES:
-        raise TabsideError("INVALID_OPTION", f"ONNX can be written as {', '.join(DTYPES)}, not as {dtype!r}.")
-    for name in ("config.json", "tokenizer.json", "tokenizer_config.json"):
-        if not (snapshot_dir / name).is_file():
-            raise TabsideError("INVALID_MODEL", f"{snapshot_dir} has no {name}.")
-    config = _read_config(snapshot_dir / "config.json")
-    checkpoint = _Checkpoint(snapshot_dir)
+def write_onnx(snapshot_dir: Path, out_dir: Path) -> None:
+    """Weights are written as fp32."""
+    config = read_config(snapshot_dir)
+    if config.get("attention_bias") or config.get("mlp_bias"):
+        raise unsupported("a model with bias terms to ONNX")
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        read_json(snapshot_dir / name)
+    weights = Weights(snapshot_dir)
     (out_dir / "onnx").mkdir(parents=True, exist_ok=True)
 
     graph = _Graph(out_dir / "onnx" / "model.onnx")
-    _add_llama(graph, config, checkpoint)
+    _add_llama(graph, config, weights)
     graph.save()
 
     config["transformers.js_config"] = {
-        "dtype": dtype,
+        "dtype": "fp32",
         "use_external_data_format": {graph.path.name: len(graph.data_files)},
     }
     (out_dir / "config.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-    copies = [
-        shutil.copyfile(snapshot_dir / name, out_dir / name) for name in _COPIED if (snapshot_dir / name).exists()
-    ]
-    return [out_dir / "config.json", *copies, graph.path, *graph.data_files]
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    config: dict[str, Any] = json.loads(path.read_bytes())
-    # Newer checkpoints keep both the base and the scaling in `rope_parameters`.
-    rope = config.get("rope_parameters") or {}
-    config.setdefault("rope_theta", rope.get("rope_theta", 10_000))
-    found = config if rope.get("rope_type", "default") == "default" else {**config, "rope_scaling": rope}
-    for key, required in _REQUIRED_CONFIG.items():
-        if found.get(key, required) != required:
-            raise TabsideError(
-                "INVALID_MODEL", f"Only models with {key}={required!r} can be packed, not {found[key]!r}."
-            )
-    return config
-
-
-class _Checkpoint:
-    """Reads one tensor at a time, from any number of shards."""
-
-    def __init__(self, folder: Path) -> None:
-        shards = [safe_open(path, "numpy") for path in sorted(folder.glob("*.safetensors"))]
-        self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118  (not a dict)
-
-    def __getitem__(self, name: str) -> NDArray[np.float32]:
-        key = f"{name}.weight"
-        if key not in self._shards:
-            raise TabsideError("INVALID_MODEL", f"The checkpoint's safetensors files have no tensor {key}.")
-        return np.asarray(self._shards[key].get_tensor(key), np.float32)
+    for name in _COPIED:
+        if (snapshot_dir / name).exists():
+            shutil.copyfile(snapshot_dir / name, out_dir / name)
 
 
 class _Graph:
@@ -133,16 +93,16 @@ class _Graph:
         self.path.write_bytes(model.SerializeToString())
 
 
-def _add_llama(graph: _Graph, config: dict[str, Any], checkpoint: _Checkpoint) -> None:
+def _add_llama(graph: _Graph, config: dict[str, Any], weights: Weights) -> None:
     heads = config["num_attention_heads"]
-    kv_heads = config.get("num_key_value_heads", heads)
+    kv_heads = config.get("num_key_value_heads") or heads
     head_size = config.get("head_dim") or config["hidden_size"] // heads
 
     def project(value: str, name: str) -> str:
-        return graph.node("MatMul", value, graph.weight(name, checkpoint[name].T))
+        return graph.node("MatMul", value, graph.weight(name, weights[f"{name}.weight"].T))
 
     def normalise(value: str, name: str) -> str:
-        gain = graph.weight(name, checkpoint[name])
+        gain = graph.weight(name, weights[f"{name}.weight"])
         return graph.node("SimplifiedLayerNormalization", value, gain, axis=-1, epsilon=config["rms_norm_eps"])
 
     ids = graph.input("input_ids", TensorProto.INT64, "batch_size", "sequence_length")
@@ -151,7 +111,7 @@ def _add_llama(graph: _Graph, config: dict[str, Any], checkpoint: _Checkpoint) -
     logits = graph.output("logits", "batch_size", "kept_length", config["vocab_size"])
 
     # Stored as the output layer wants it, so that a model which ties the two needs one copy.
-    table = graph.weight("embeddings", checkpoint["model.embed_tokens"].T)
+    table = graph.weight("embeddings", weights["model.embed_tokens.weight"].T)
     state = graph.node(
         "Transpose", graph.node("Gather", table, ids, axis=1), perm=[1, 2, 0], to_names=["inputs_embeds"]
     )
@@ -184,7 +144,7 @@ def _add_llama(graph: _Graph, config: dict[str, Any], checkpoint: _Checkpoint) -
     # state[:, -keep:], so zero keeps every position.
     start = graph.node("Reshape", graph.node("Mul", keep, graph.integers(-1)), graph.integers([1]))
     state = graph.node("Slice", state, start, graph.integers([2**31 - 1]), graph.integers([1]))
-    head = table if config.get("tie_word_embeddings") else graph.weight("lm_head", checkpoint["lm_head"].T)
+    head = table if config.get("tie_word_embeddings") else graph.weight("lm_head", weights["lm_head.weight"].T)
     graph.node("MatMul", normalise(state, "model.norm"), head, to_names=[logits])
 
 
@@ -194,7 +154,7 @@ def _add_positions(graph: _Graph, config: dict[str, Any], head_size: int) -> lis
     row_lengths = graph.node("ReduceSum", mask, graph.integers([1]), keepdims=0)
     last_indices = graph.node("Sub", row_lengths, graph.integers(1))
     total_length = graph.node("Gather", graph.node("Shape", mask), graph.integers(1))
-    frequencies = float(config["rope_theta"]) ** -(np.arange(0, head_size, 2) / head_size)
+    frequencies = config["rope_theta"] ** -(np.arange(0, head_size, 2) / head_size)
     angles = np.arange(config["max_position_embeddings"])[:, None] * frequencies
     return [
         *(graph.node("Cast", value, to=TensorProto.INT32) for value in (last_indices, total_length)),
