@@ -140,9 +140,9 @@ def test_tools_an_image_and_a_schema_with_cancels_and_throws(seen, engine):
     assert seen[engine] == {"end": "complete", "calls": 1, "ends": ends, "threads": threads}
 
 
-def test_wllama_takes_the_build_that_the_browser_can_run(seen):
+def test_wllama_needs_no_compatibility_build_even_without_stack_switching(seen):
     assert seen["isolated"] or not seen["browser"]["stackSwitching"]
-    assert any("compat" in path for path in seen["requests"]) != seen["browser"]["stackSwitching"]
+    assert not any("compat" in path for path in seen["requests"])
 
 
 def test_a_killed_worker_is_noticed(seen):

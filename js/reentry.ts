@@ -41,7 +41,7 @@ function deepError(): TabsideError {
   Reflect.set(Error, 'stackTraceLimit', 200);
   const error = new TabsideError(
     'MODEL_BUSY',
-    'This model is waiting for a tool, so that tool cannot use it. Load a second model.',
+    `This call came from one of the model's own tools, or waited ${PATIENCE_MS / 1000} s for one. A tool needs a second model.`,
   );
   Reflect.set(Error, 'stackTraceLimit', limit);
   return error;

@@ -112,6 +112,7 @@ def test_bad_input_is_an_error_in_the_state(tab, options, action, code):
 
 
 def test_a_source_loads_on_first_need_and_is_unloaded_with_the_chat(tab, site, tiny_url):
+    site.requests.clear()
     tab.run("window.chat = tabside.createChat({ model: arg, maxTokensPerRound: 4 }); await chat.clear()", tiny_url)
     assert tiny_url not in site.requests
     assert tab.run("""

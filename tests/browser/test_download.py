@@ -153,6 +153,13 @@ def test_a_fresh_file_follows_the_server_and_outlives_it(tab, server):
     assert get(tab, url, fresh=True) == SHA
 
 
+def test_a_fresh_file_outlives_a_busy_server_but_not_its_removal(tab, server):
+    url = server.offer("/m", Answer(BODY), Answer(status=503), Answer(status=404))
+    assert [get(tab, url, fresh=True), get(tab, url, fresh=True)] == [SHA, SHA]
+    with pytest.raises(ScriptError, match="404"):
+        get(tab, url, fresh=True)
+
+
 def test_two_tabs_fetch_a_file_once(new_tab, module_url, server):
     answer = Answer(BODY, hold_after=1_000_000)
     url = server.offer("/m", answer)

@@ -2,6 +2,7 @@
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
 import { download } from '../shared/download.ts';
+import { isTransient } from '../shared/download-transfer.ts';
 import { MODEL_HEADER, openStore } from '../shared/store.ts';
 import { deleteCachedModel, listCachedModels } from '../shared/store-models.ts';
 
@@ -23,7 +24,7 @@ async function manifest({ url, model, sha256 }: ManifestRequest, { signal }: Con
   } catch (error) {
     if (sha256 || !(error instanceof TabsideError) || error.code !== 'DOWNLOAD_FAILED') throw error;
     // A missing file shows as 404, 403, an index page or, without CORS headers, as no answer at all.
-    if (Number(error.details.status) >= 500) throw error;
+    if (isTransient(Number(error.details.status))) throw error;
     const note = new Response('', { headers: { [MODEL_HEADER]: encodeURIComponent(model) } });
     await (await openStore())?.put(url, note).catch(() => {});
     return '';

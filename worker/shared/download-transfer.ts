@@ -98,7 +98,7 @@ export class Transfer {
   }
 }
 
-function isTransient(status: number): boolean {
+export function isTransient(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 

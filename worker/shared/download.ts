@@ -88,8 +88,9 @@ async function storedOrFetched(url: string, options: DownloadOptions, store: Cac
   if (!options.fresh) return stored;
   // Writing the new copy may invalidate the blob of the old one.
   const fallback = new Blob([await stored.arrayBuffer()]);
-  return fetchFile(url, options, store, false).catch(() => {
+  return fetchFile(url, options, store, false).catch((error) => {
     options.signal.throwIfAborted();
+    if (!options.sha256 && [404, 410].includes(error.details?.status)) throw error;
     return fallback;
   });
 }

@@ -7,6 +7,7 @@
 import type * as XGrammar from '@mlc-ai/web-xgrammar';
 import { TabsideError } from '../errors.ts';
 import { vendorFile } from '../vendor.ts';
+import { importLibrary } from './library.ts';
 
 /** Stands for the end of the text among the bytes that may come next. */
 export const END = 256;
@@ -83,9 +84,7 @@ export class Grammars {
 
   async #load() {
     // The package is a UMD script: imported as a module, it sets a global.
-    await import(this.#url).catch((cause: unknown) => {
-      throw new TabsideError('DOWNLOAD_FAILED', `${this.#url} could not be loaded.`, { cause });
-    });
+    await importLibrary(this.#url);
     const library = (globalThis as unknown as { xgrammar: typeof XGrammar }).xgrammar;
     const bytes = Array.from({ length: END }, (_, byte) => `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>`);
     const tokens = await library.TokenizerInfo.createTokenizerInfo(
