@@ -22,7 +22,7 @@ export const loadLanguageModel = () => scriptedModel(() => window.replies.shift(
 """
 ORDER = {"toolCalls": [{"name": "place_order", "arguments": {"fruit": "plums", "quantity": 3}}]}
 PERSON = {"name": "<b>Maya</b>", "age": 34, "city": "Lisbon", "hobbies": ["chess"]}
-STAT = {"Stat": {"props": {"label": "Wind", "value": "<i>12</i>"}}}
+STAT = {"Stat": {"props": {"name": "Wind", "value": "<i>12</i>"}}}
 CARD = {"ui": [{"Card": {"props": {"title": "Oslo"}, "children": [STAT]}}]}
 
 
@@ -96,6 +96,7 @@ def test_the_served_model_answers_stops_and_can_be_replaced(new_tab, server):
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Attach").click()
     chooser.value.set_files({"name": "cat.png", "mimeType": "image/png", "buffer": image()})
+    expect(page.get_by_role("button", name="Remove cat.png")).to_be_visible()
     send(page, "What is this?")
     expect(page.get_by_alt_text("Attached image")).to_be_visible()
     expect(page.locator(".assistant .text").nth(1)).not_to_be_empty(**SLOW)

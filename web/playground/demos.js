@@ -73,8 +73,8 @@ chat.subscribe(({ approvals: [call] }) => {
     title: 'Have it build an interface',
     text: 'The model arranges components that the page has registered. It never writes HTML.',
     examples: [
-      'Show a card titled Oslo with temperature 4 °C and wind 12 km/h.',
-      'Show a card titled March with orders 340, refunds 7 and rating 4.8.',
+      'Make a card for March with three stats. Orders: 340, Refunds: 7, Rating: 4.8.',
+      'Make a card titled Trip with three tasks: book flights, pack bags, water the plants.',
     ],
     settings: { system: '', temperature: 0 },
     options: { components },

@@ -9,9 +9,15 @@ function element(tag, className, ...children) {
 const text = { type: 'string' };
 const fallback = () => element('div', 'placeholder');
 
-function Stat({ label, value }) {
-  const parts = [element('small', '', label), element('b', '', value)];
+function Stat({ name, value }) {
+  const parts = [element('small', '', name), element('b', '', value)];
   return element('p', 'stat', ...parts);
+}
+
+function Task({ text }) {
+  const box = element('input', '');
+  box.type = 'checkbox';
+  return element('label', 'task', box, text);
 }
 
 function Card({ title }, children) {
@@ -20,17 +26,24 @@ function Card({ title }, children) {
 
 const stat = tabside.exposeComponent(Stat, {
   name: 'Stat',
-  description: 'One fact.',
-  props: { label: text, value: text },
+  description: 'A named figure.',
+  props: { name: text, value: text },
+  fallback,
+});
+
+const task = tabside.exposeComponent(Task, {
+  name: 'Task',
+  description: 'A to-do item.',
+  props: { text },
   fallback,
 });
 
 export const components = [
   tabside.exposeComponent(Card, {
     name: 'Card',
-    description: 'A titled group of facts.',
+    description: 'A titled group.',
     props: { title: text },
-    children: [stat],
+    children: [stat, task],
     maxChildren: 4,
     fallback,
   }),

@@ -2,13 +2,18 @@ import tabside
 
 stat = tabside.expose_component(
     name="Stat",
-    description="One fact.",
-    props={"label": str, "value": str},
+    description="A named figure.",
+    props={"name": str, "value": str},
+)
+task = tabside.expose_component(
+    name="Task",
+    description="A to-do item.",
+    props={"text": str},
 )
 card = tabside.expose_component(
     name="Card",
-    description="A titled group of facts.",
+    description="A titled group.",
     props={"title": str},
-    children=[stat],
+    children=[stat, task],
     max_children=4,
 )
