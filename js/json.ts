@@ -5,6 +5,7 @@ import type { Json } from '../worker/protocol.ts';
 // refused would take a second. `length` is that of the outermost list.
 export const VALUE = { length: 100_000, items: 100_000, characters: 4_000_000 };
 export const HISTORY = { length: 20_000, items: 500_000, characters: 8_000_000 };
+export const SCHEMA = { length: 50_000, items: 50_000, characters: 500_000 };
 const CALL = { length: 500_000, items: 500_000, characters: 64_000_000 };
 const MAX_DEPTH = 300;
 

@@ -1,7 +1,7 @@
 /** Schemas as users write them: JSON Schema, or any Standard Schema that can emit one. */
 import { TabsideError } from '../worker/errors.ts';
 import type { Json } from '../worker/protocol.ts';
-import { toJson } from './json.ts';
+import { SCHEMA, toJson } from './json.ts';
 import type { Scope } from './scope.ts';
 
 export type JsonSchema = boolean | { readonly [keyword: string]: unknown };
@@ -32,7 +32,7 @@ export function isStandard(schema: unknown): schema is StandardSchema {
 }
 
 export function jsonSchemaOf(schema: unknown, where: string): Json {
-  if (!isStandard(schema)) return toJson(schema ?? null, where);
+  if (!isStandard(schema)) return toJson(schema ?? null, where, undefined, SCHEMA);
   try {
     const emit = schema['~standard'].jsonSchema?.input;
     if (!emit) throw new Error('its library cannot emit one');

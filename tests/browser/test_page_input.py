@@ -84,6 +84,15 @@ SHAPES = {
         "{ system: 'S', tools: { f: { execute() {}, needsApproval: false } }, saved: { version: 1, messages: [] } }",
         f"(options) => ({CHAT})({{ model, ...options }})",
     ),
+    "transport": (
+        """[{ sampling: { seed: 1 }, stopStrings: ['z'] }, { input: { threadId: 't', runId: 'r', context: [],
+            messages: [{ id: 'm', role: 'user', content: 'Hi' }], tools: [{ name: 'f', parameters: number }] } }]""",
+        "async (given) => Array.fromAsync((await model.transport(given?.[0]).send(given?.[1])).events)",
+    ),
+    "engine": (
+        "{ ...tabside.smollm2_360m, weightsBaseUrl: '/hub', onLoadProgress() {} }",
+        "async (options) => tabside.createEngine(options).dispose()",
+    ),
     "configure": ("{ hubUrl: '/hub', startTimeoutMs: 99999 }", "tabside.configure"),
 }
 

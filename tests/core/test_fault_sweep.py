@@ -14,6 +14,8 @@ from tests.support.faults import CAPABILITIES, QUESTION, Host, Run, ticks
 
 ROUTES = pytest.mark.parametrize("route", CAPABILITIES)
 DRAIN = 40
+# The interpreter's own cache fills slowly, with up to 4,096 strings.
+forget_attribute_names = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
 
 class Boom(Exception):
@@ -147,6 +149,7 @@ async def blocks_gained(runs):
         await ticks(DRAIN)
         assert (host.blobs, host.calls_in_flight, model.busy) == ({}, 0, False)
         gc.collect()
+        forget_attribute_names()
         return sys.getallocatedblocks()
 
     before = await blocks_after(100)

@@ -60,6 +60,7 @@ _CENSUS = """
 import gc, json, sys
 from pyodide.ffi import JsProxy
 gc.collect()
+sys._clear_internal_caches()
 json.dumps({"blocks": sys.getallocatedblocks(), "proxies": sum(isinstance(one, JsProxy) for one in gc.get_objects())})
 """
 
