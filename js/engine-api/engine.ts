@@ -1,5 +1,5 @@
 import { TabsideError, toWire } from '../../worker/errors.ts';
-import { toJson } from '../json.ts';
+import { isRecord, toJson } from '../json.ts';
 import { describeMedia, type MediaPart } from '../media.ts';
 import { splitSignal } from '../options.ts';
 import { baseUrl, folderUrl, runtime, settings } from '../runtime.ts';
@@ -15,7 +15,9 @@ import type {
 } from './types.ts';
 
 /** Nothing starts, not even Python, until `ensureReady` or `generate`. That is also when the options are checked. */
-export function createEngine({ onLoadProgress, ...options }: CreateEngineOpts): Engine {
+export function createEngine(given: CreateEngineOpts): Engine {
+  if (!isRecord(given as unknown)) throw new TabsideError('INVALID_OPTION', 'The options must be an object.');
+  const { onLoadProgress, ...options } = given;
   const listeners = { state: new Set<(value: never) => void>(), load: new Set<(value: never) => void>() };
   let state: EngineState = 'idle';
   let link: { scope: Scope; handle: Promise<number> } | undefined;

@@ -62,6 +62,7 @@ export function describeRecipe(
 
 /** Resolves once the run has its engine, and so fails for whatever can be known before the model runs. */
 async function send(recipe: Recipe, request: TransportRequest): Promise<TransportResponse> {
+  if (!request) throw new TabsideError('INVALID_OPTION', 'send takes { input, signal }.');
   const scope = new Scope(recipe.model?.host ?? runtime().host);
   const disposed = new AbortController();
   const signal = AbortSignal.any([disposed.signal, request.signal ?? disposed.signal]);

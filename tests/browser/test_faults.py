@@ -72,9 +72,11 @@ def test_a_cancelled_tool_that_never_returns_is_not_taken_for_the_caller_of_late
     """A call that may have come from a tool is given half a minute, which here passes at once."""
     end = tab.run("""
         const model = await testing.scriptedModel([{ toolCalls: [{ name: 'f' }] }, 'Later.']);
-        const execute = () => new Promise(() => first.cancel());
+        let told;
+        const execute = (_, { signal }) => new Promise(() => { told = signal; first.cancel(); });
         const first = model.generate(hello, { tools: { f: { execute } } });
         await first.finished;
+        await until(() => told.aborted);
         const { setTimeout: real } = window;
         window.setTimeout = (callback) => real(callback);
         const second = model.generate(hello);

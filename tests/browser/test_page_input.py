@@ -85,7 +85,7 @@ SHAPES = {
         f"(options) => ({CHAT})({{ model, ...options }})",
     ),
     "transport": (
-        """[{ sampling: { seed: 1 }, stopStrings: ['z'] }, { input: { threadId: 't', runId: 'r', context: [],
+        """[{ seed: 1, stopStrings: ['z'] }, { input: { threadId: 't', runId: 'r', context: [],
             messages: [{ id: 'm', role: 'user', content: 'Hi' }], tools: [{ name: 'f', parameters: number }] } }]""",
         "async (given) => Array.fromAsync((await model.transport(given?.[0]).send(given?.[1])).events)",
     ),

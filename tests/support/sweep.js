@@ -17,6 +17,7 @@ globalThis.Worker = class extends Worker {
 
   /** Ends it behind tabside's back, as a browser that is out of memory would. */
   kill() {
+    this.onmessage = null; // it may run on for a moment
     super.terminate();
   }
 };
