@@ -46,9 +46,9 @@ def kind_of(case):
     return case["id"].rpartition("_")[0]
 
 
-def half_of(case):
-    """The method was developed on the first half alone."""
-    return ("dev", "held_out")[hashlib.sha256(case["id"].encode()).digest()[0] % 2]
+def split_of(case):
+    """The method was developed on three quarters of the cases. The rest were scored, and never read."""
+    return "held_out" if hashlib.sha256(case["id"].encode()).digest()[0] % 4 == 3 else "dev"
 
 
 def sample(cases, limit, seed):
@@ -88,7 +88,7 @@ def score(case, outcome):
         right = names == [expect["name"]] and accepts(handled[0]["arguments"], expect["arguments"])
     schemas = {tool["name"]: Draft202012Validator(tool["inputSchema"]) for tool in case["tools"]}
     invalid = sum(not schemas[call["name"]].is_valid(call["arguments"]) for call in handled)
-    facts = {"id": case["id"], "kind": kind_of(case), "half": half_of(case), "needs_call": expect is not None}
+    facts = {"id": case["id"], "kind": kind_of(case), "split": split_of(case), "needs_call": expect is not None}
     return facts | {"right": right, "invalid": invalid} | outcome
 
 
@@ -106,13 +106,15 @@ def summarise(rows):
         "errors": sum("error" in row for row in rows),
         "median_ms": median(row["ms"] for row in rows),
         "by_kind": {kind: share(row["right"] for row in rows if row["kind"] == kind) for kind in kinds},
-        **{half: figures([row for row in rows if row["half"] == half]) for half in ("dev", "held_out")},
+        **{split: figures([row for row in rows if row["split"] == split]) for split in ("dev", "held_out")},
     }
 
 
 def run(bench):
     lines = bench.options.cases.read_text(encoding="utf-8-sig").split("\n")
-    cases = [case for case in map(json.loads, filter(str.strip, lines)) if bench.wants(f"{case['id']} {half_of(case)}")]
+    cases = [
+        case for case in map(json.loads, filter(str.strip, lines)) if bench.wants(f"{case['id']} {split_of(case)}")
+    ]
     cases = sample(cases, bench.options.limit, bench.options.seed)
     rows = []
     with bench.model_tab() as tab:

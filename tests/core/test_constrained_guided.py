@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tabside._schema import Component, compile_schema, ui_schema
 from tabside._tools import Tool
 from tabside._turn.guided import layout, markup
+from tabside._turn.guided.source import Source
 from tabside._turn.guided.task import Done, Task
 from tests.support.core import Rig, output
 
@@ -112,10 +113,42 @@ async def test_a_chain_is_no_longer_than_the_request(text, reply, name):
     assert [made for made, _ in await calls_for(guided(reply, "Done."), text, PARCEL, ORDER)] == [name]
 
 
-async def test_an_id_that_looks_like_a_word_is_offered_beside_the_codes():
-    rig = guided('(customer_id="bob")', "Done.")
-    await calls_for(rig, "Find the order of customer bob, who holds coupon ZX-81", ORDER)
-    assert "bob" in rig.requests[0].grammar
+@pytest.mark.parametrize(
+    ("text", "name", "schema", "value"),
+    [
+        ("URGENT: unlock alice", "user_id", TEXT, "alice"),
+        ("Unlock 4521, as with the iOS17 bug", "ticket_id", TEXT, "4521"),
+        ("Unlock video -dQw4+w9X=", "video_id", TEXT, "-dQw4+w9X="),
+        ("Unlock it. Do not make it public", "scope", {"enum": ["public", "private"]}, "private"),
+        ("Unlock room 12 silently", "volume", NUMBER, 0),
+        ("Unlock 555-123-4567 about ORD123", "phone", TEXT, "5551234567"),
+    ],
+)
+async def test_a_sound_draft_is_neither_ruled_out_nor_replaced(text, name, schema, value):
+    rig = guided(f"({name}={json.dumps(value)})", "Done.")
+    calls = await calls_for(rig, text, declare("unlock", "", **{name: schema}), tool_choice="required")
+    assert (calls, len(rig.requests)) == ([("unlock", {name: value})], 2)
+    assert not any(decoy in rig.requests[0].grammar for decoy in ("URGENT", "iOS17", "ORD123"))
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("on March 5, 2027", "2027-03-05"),
+        ("at 7pm", "19:00"),
+        ("twenty", 20),
+        ("250 000", 250000),
+        ("1.500,50", 1500.5),
+        ("by .5", 0.5),
+        ("5%", 0.05),
+        ("in Zürich", "Zurich"),
+        ("東京の天気", "東京"),
+        ("for Ann", {"name": "Ann", "urgent": True}),
+        ("split on ,", ","),
+    ],
+)
+def test_a_value_is_stated_however_it_is_written(text, value):
+    assert (Source(text).states(value), Source("nothing here").states(value)) == (True, False)
 
 
 async def test_a_garbled_copy_is_drafted_again_from_what_was_given():
@@ -213,9 +246,9 @@ def test_the_request_bounds_the_layout(text, result, roots, most):
 
 
 async def test_an_id_from_the_system_message_is_offered_beside_another_code():
-    rig = guided('(customer_id="C-17")', "Done.")
+    rig = guided('(customer_id="")', '(customer_id="C-17")', "Done.")
     await calls_for(rig, [{"role": "system", "content": "You serve C-17."}, *user("Find my order for the PS5")], ORDER)
-    assert "C-17" in rig.requests[0].grammar
+    assert "C-17" in rig.requests[1].grammar
 
 
 async def test_a_control_token_in_a_result_is_never_forced():

@@ -21,8 +21,9 @@ from . import calls, layout, markup, ranking
 from .copying import Copies, Options, answer_node, overlooked
 from .dialogue import JSON_FENCE, Dialogue
 from .routing import Router
+from .source import Source
 from .task import text_of
-from .words import Source, terms
+from .words import terms
 
 _GUESS = "Let me check the"
 
@@ -102,7 +103,10 @@ class _Turn:
         if members is None:
             grammar = Grammar()
             return (await self._ask(chat, opening, grammar, f'"(" {grammar.add(tool.schema)} ")"'))[1:-1]
-        members = calls.worth_asking(members, self._source, self._asked)
+        details = self._asked - ranking.vocabulary(tool).offers | self._asked & terms(
+            " ".join(it.name for it in members)
+        )
+        members = calls.worth_asking(members, self._source, details)
         if not members:
             return "{}"
 
@@ -116,11 +120,10 @@ class _Turn:
         copies = Copies(self._task, self._said, names + labels)
         options = copies.expected(tool.name, members)
         draft = await write(options)
-        if missed := overlooked(members, draft, self._task.request) | copies.missed(
-            ranking.vocabulary(tool).offers, members, draft
-        ):
+        missed = copies.missed(ranking.vocabulary(tool).offers, members, draft)
+        if missed := overlooked(members, draft, self._task.request) | missed:
             draft = await write({name: [value] for name, value in draft.items()} | missed)
-        kept = calls.supported(draft, members, self._source, self._asked)
+        kept = calls.supported(draft, members, self._source, details)
         return to_text(draft if kept != draft and tool.schema.problems(kept) else kept)
 
     @property

@@ -9,11 +9,12 @@ from typing import Any
 from ..._json import to_text
 from ..._schema import Grammar
 from ..._schema.gbnf import either
-from ..._schema.nodes import Array, Boolean, Choice, Object, Property, resolve
+from ..._schema.nodes import Array, Boolean, Choice, Node, Object, Property, resolve
 from ..._schema.signature import signature
 from ..._tools import Tool
 from .copying import Options
-from .words import Source, terms
+from .source import Source
+from .words import terms
 
 FENCE = "```python\n"
 _PLAIN_TYPES = ("string", "number", "integer")
@@ -52,12 +53,22 @@ def worth_asking(members: Sequence[Property], source: Source, asked: frozenset[s
 
     def might_apply(member: Property) -> bool:
         node = resolve(member.node)
-        node = resolve(node.items) if isinstance(node, Array) and node.items else node
-        if isinstance(node, Choice):
-            return any(map(source.states, node.values)) or bool(terms(member.name) & asked)
-        return not isinstance(node, Boolean) or bool(terms(member.name) & asked)
+        if choices := _choices(node):
+            return any(map(source.states, choices)) or _is_raised(member, asked)
+        return not isinstance(node, Boolean) or _is_raised(member, asked)
 
     return [member for member in members if member.required or might_apply(member)]
+
+
+def _choices(node: Node) -> tuple[Any, ...]:
+    node = resolve(node.items) if isinstance(node, Array) and node.items else node
+    return node.values if isinstance(node, Choice) else ()
+
+
+def _is_raised(member: Property, asked: frozenset[str]) -> bool:
+    """A flag has no value to look for, so its description counts as well."""
+    described = member.node.description or "" if isinstance(resolve(member.node), Boolean) else ""
+    return bool(terms(f"{member.name} {described}") & asked)
 
 
 def arguments_grammar(grammar: Grammar, members: Sequence[Property], options: Options) -> str:
@@ -89,14 +100,9 @@ def supported(
     kept = {}
     for member in members:
         value, node = draft[member.name], resolve(member.node)
-        if (
-            isinstance(value, list)
-            and isinstance(node, Array)
-            and node.items
-            and isinstance(resolve(node.items), Choice)
-        ):
+        if isinstance(value, list) and len(value) > 2 and tuple(value) == _choices(node)[: len(value)]:
             value = [item for item in value if source.states(item)] or value
-        named = isinstance(node, (Boolean, Choice)) and bool(terms(member.name) & asked)
+        named = isinstance(node, (Boolean, Choice, Object)) and _is_raised(member, asked)
         if member.required or named or source.states(value):
             kept[member.name] = value
     return kept

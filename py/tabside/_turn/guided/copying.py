@@ -11,8 +11,9 @@ from typing import Any
 from ..._json import to_text
 from ..._schema.nodes import Choice, Node, Number, Object, Property, String, resolve
 from ..._schema.signature import signature
+from .source import Source
 from .task import Task
-from .words import TOKEN, Source, is_code, terms, words, written_numbers
+from .words import TOKEN, is_code, terms, words, written_numbers
 
 _MOST_OPTIONS = 32
 _MOST_EARLIER = 8
@@ -20,9 +21,25 @@ _ID_WORDS = frozenset(["id", "uuid", "sku", "token", "serial"])
 _LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])([^<\[\n]{{1,80}}?)\2|({TOKEN.pattern})))""")
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.{1,40}?)\1(?!\w)""")
 _GROUPED = re.compile(r"\b\d{1,3}(?:,\d{3}){1,5}\b")
+_RULED_OUT = re.compile(
+    r"(?:\b(?:not?|never|except|without|instead|than|from|stop)|n['\u2019]t)\b[^,.;!?]*", re.IGNORECASE
+)
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 Options = dict[str, list[Any]]
+
+
+def _tokens(text: str) -> list[str]:
+    """Words, and also whatever stands between spaces, since a code may hold any sign."""
+    return [*TOKEN.findall(text), *(chunk.strip("\"'`()[]{},.;:!?") for chunk in text.split())]
+
+
+def _holds_code(text: str) -> bool:
+    return any(map(is_code, TOKEN.findall(text)))
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
 
 
 class Copies:
@@ -33,37 +50,41 @@ class Copies:
         self._request = task.request
         self._used = {value for value in task.used if isinstance(value, str)}
         self._taken = {*self._used, *names}
-        self._given = dict.fromkeys(reversed(TOKEN.findall(conversation)))
+        self._conversation = conversation
+        self._given = dict.fromkeys(reversed(_tokens(conversation)))
         self._returned = [(key, it) for key, it in task.returned if isinstance(it, str) and self._is_spare(it)]
-        self._requested = [token for token in TOKEN.findall(task.request) if is_code(token) and self._is_spare(token)]
-        self._codes = [*(it for _, it in self._returned if is_code(it)), *self._requested]
+        self._requested = [it for it in _tokens(task.request) if _holds_code(it) and self._is_spare(it)]
+        self._fresh = [it for _, it in self._returned if _holds_code(it)]
 
     def expected(self, tool_name: str, members: Sequence[Property]) -> Options:
-        """For a parameter that is named after a field of a result, or named as an id."""
+        """For a parameter that is named after a field of a result, or an id that the request points out."""
         options = {}
         for member in _free_strings(members):
             fields = [it for key, it in self._returned if words(key) == words(member.name)]
             is_id = not _ID_WORDS.isdisjoint(words(member.name)[-1:])
-            if any(map(is_code, fields)) or (is_id and fields):
-                options[member.name] = [*fields, *self._requested]
-            elif is_id and self._codes:
-                labelled = self._labelled(f"{tool_name} {member.name} number")
-                # Unless the request says which one it means, the id may have been given earlier.
-                earlier = [] if any(map(is_code, labelled)) else self._codes_given()
-                options[member.name] = [*(it for _, it in self._returned), *self._requested, *labelled, *earlier]
+            labelled = self._labelled(f"{tool_name} {member.name} number")
+            if any(map(_holds_code, fields)) or (is_id and fields):
+                options[member.name] = [*fields, *self._requested, *labelled]
+            elif is_id and any(map(is_code, labelled)):
+                options[member.name] = [*self._fresh, *self._requested, *labelled]
         return _bounded(options)
 
     def missed(self, own_words: frozenset[str], members: Sequence[Property], draft: dict[str, Any]) -> Options:
         """For a value that is a failed copy: empty, spent, the tool's `own_words`, or a code that nobody gave."""
+        spare = [code for code in (*self._fresh, *self._requested) if code not in draft.values()]
 
         def failed(value: str) -> bool:
-            looks_copied = (is_code(value) or value.isdigit()) and not _DATE.fullmatch(value)
-            spent = value in self._used and any(is_code(it) for _, it in self._returned)
-            echoes = not looks_copied and bool(terms(value)) and terms(value) <= own_words and len(members) == 1
-            return not value or echoes or (looks_copied and (spent or value not in self._given))
+            if not (is_code(value) or value.isdigit()):
+                return not value or (len(members) == 1 and bool(terms(value)) and terms(value) <= own_words)
+            if value in self._given:
+                return value in self._used and bool(self._fresh)
+            bare = _bare(value)  # a phone number without its dashes is no failure, but half of a code is
+            is_part = any(bare in _bare(code) for code in spare)
+            return not _DATE.fullmatch(value) and (is_part or bare not in _bare(self._conversation))
 
-        spare = [code for code in self._codes if code not in draft.values()]
-        return _bounded({member.name: spare for member in _free_strings(members) if failed(draft[member.name])})
+        names = [member.name for member in _free_strings(members) if spare and failed(draft[member.name])]
+        earlier = [] if self._fresh or not names else self._codes_given()
+        return _bounded({name: [*spare, *(it for it in earlier if it not in draft.values())] for name in names})
 
     def _is_spare(self, text: str) -> bool:
         # The engine may append an option to the prompt, so none may hold what could be a control token.
@@ -86,17 +107,14 @@ class Copies:
 
 def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str) -> Options:
     """For a value that the model took from the tool's own text, such as a default, although the request gives one."""
+    stated, request = Source(request), _RULED_OUT.sub("", request)
     source, taken = Source(request), Source(to_text(list(draft.values())))
     options: Options = {}
     for member in members:
         value, node = draft[member.name], resolve(member.node)
-        if source.states(value):
+        if stated.states(value):
             continue
-        if (
-            isinstance(node, Number)
-            and member.required
-            and (value == 0 or Source(signature(member.node)).states(value))
-        ):
+        if isinstance(node, Number) and member.required and value and Source(signature(member.node)).states(value):
             given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
         elif isinstance(node, Number):  # the model loses count of the zeros in "$2,000,000"
             grouped = [int(text.replace(",", "")) for text in _GROUPED.findall(request)]

@@ -14,7 +14,7 @@ from .words import COUNTS, terms, words
 _DISTRIBUTIVE = frozenset(words("each every all both per list"))
 _MANY = rf"(?:{'|'.join(COUNTS[2:])}|several|some|many|few|multiple|[2-9]|[1-9]\d)"
 _QUOTED = re.compile(r'"[^"]*"')
-_TITLE = re.compile(r"""(\w+)(?: is | of |: ?| ?= ?| )(["'])([^<\[\n]{1,80}?)\2(?!\w)""")
+_TITLE = re.compile(r"""\b(\w+)(?: is | of |: ?| ?= ?| )(["'])([^<\[\n]{1,80}?)\2(?!\w)""")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 
 

@@ -11,8 +11,9 @@ from ..._json import to_text
 from ..._schema.nodes import Choice, resolve
 from ..._tools import Tool
 from . import calls, ranking
+from .source import LONGEST_COPY, Source
 from .task import Task
-from .words import Source, leaves, terms
+from .words import leaves, terms
 
 _STRONG = 2 * ranking.NAME
 _LIKELY = 0.01
@@ -22,7 +23,6 @@ _WEAK_MATCH = 5
 _SAYS_NOTHING = terms("result response value data status user current info information system details")
 _THEN = re.compile(r"\bthen\b", re.IGNORECASE)
 _FOLLOW_UPS = ("and ", "what about ", "how about ", "now ")
-_LONGEST_COPY = 5
 
 
 class Router:
@@ -117,5 +117,5 @@ class Router:
 def _is_derived(value: Any) -> bool:
     """Prose, or an abbreviation such as a currency's, need not be in the conversation."""
     return isinstance(value, str) and (
-        len(value.split()) > _LONGEST_COPY or re.fullmatch("[A-Z]{2,4}", value) is not None
+        len(value.split()) > LONGEST_COPY or re.fullmatch("[A-Z]{2,4}", value) is not None
     )
