@@ -4,7 +4,14 @@ import { $, h, shortName, size } from './dom.js';
 
 const ENGINES = { chrome: 'Chrome', webllm: 'WebLLM', wllama: 'wllama', transformers: 'Transformers.js' };
 const BACKENDS = { wasm: 'WebAssembly', webgpu: 'WebGPU' };
-const CHROME = { missing: 'Not in this browser', available: 'Ready', downloadable: 'Needs a download' };
+const CHROME = {
+  missing: 'Not in this browser',
+  available: 'Ready',
+  downloadable: 'Needs a download',
+  downloading: 'Downloading',
+  unavailable: 'No model for this device',
+  unknown: 'Did not answer',
+};
 
 export const route = ({ engine, backend }) =>
   [ENGINES[engine] ?? engine, BACKENDS[backend]].filter(Boolean).join(' on ');
@@ -14,7 +21,7 @@ export async function showDevice() {
   const facts = {
     Processor: `${cores} cores, ${threads ? 'threads on' : 'no threads: the page is not cross-origin isolated'}`,
     WebGPU: !gpu ? 'None' : gpu.software ? 'Emulated, so not used' : `${gpu.name}${gpu.shaderF16 ? ', f16' : ''}`,
-    'Prompt API': CHROME[chrome] ?? chrome,
+    'Prompt API': CHROME[chrome],
     Memory: memoryGb ? `About ${memoryGb} GB` : 'Not told',
     Storage: freeStorageBytes === null ? 'None' : `${size(freeStorageBytes)} free`,
   };

@@ -12,6 +12,6 @@ export const button = (label, onclick, properties) => h('button', { type: 'butto
 export const size = (bytes) =>
   bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.max(1, Math.round(bytes / 1e6))} MB`;
 
-export const shortName = (model) => model.split('/').findLast(Boolean);
+export const shortName = (model) => model.split(/\/|--/).findLast(Boolean);
 
 export const explain = (error) => (error.code ? `${error.message} (${error.code})` : error.message);

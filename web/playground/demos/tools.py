@@ -8,7 +8,7 @@ stock = {"apples": 120, "pears": 37, "plums": 8}
 
 @tabside.define_tool
 def check_stock(fruit: Fruit):
-    """Look up how many of a fruit are in stock."""
+    """Look up the stock of a fruit."""
     return {"fruit": fruit, "in_stock": stock[fruit]}
 
 
@@ -16,7 +16,7 @@ def check_stock(fruit: Fruit):
 def place_order(fruit: Fruit, quantity: int):
     """Order a quantity of a fruit."""
     if not 1 <= quantity <= stock[fruit]:
-        raise ValueError(f"Order from 1 to {stock[fruit]}.")
+        raise ValueError(f"Order 1 to {stock[fruit]}.")
     stock[fruit] -= quantity
     return f"Ordered {quantity} {fruit}."
 

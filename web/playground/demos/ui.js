@@ -10,8 +10,9 @@ const text = { type: 'string' };
 const fallback = () => element('div', 'placeholder');
 
 function Stat({ name, value }) {
-  const parts = [element('small', '', name), element('b', '', value)];
-  return element('p', 'stat', ...parts);
+  const label = element('small', '', name);
+  const figure = element('b', '', value);
+  return element('p', 'stat', label, figure);
 }
 
 function Task({ text }) {
@@ -21,7 +22,8 @@ function Task({ text }) {
 }
 
 function Card({ title }, children) {
-  return element('div', 'card', element('h3', '', title), children);
+  const heading = element('h3', '', title);
+  return element('div', 'card', heading, children);
 }
 
 const stat = tabside.exposeComponent(Stat, {
