@@ -20,7 +20,7 @@ def assert_each_extends_the_last(requests, replies):
 
 @pytest.mark.parametrize("capabilities", [["grammar"], ["schema"], []])
 async def test_a_tool_is_named_then_called_then_the_model_answers(capabilities):
-    rig = Rig('"g"', '{"n": 2}', "null", "Done.", capabilities=capabilities)
+    rig = Rig("g" if "grammar" in capabilities else '"g"', '{"n": 2}', "null", "Done.", capabilities=capabilities)
     result = await rig.generate(tools=TOOLS)
     assert (made(result), rig.streamed()) == ([("g", {"n": 2})], "Done.")
     assert "G-RESULT" in rig.requests[-1].messages[-1]["content"]

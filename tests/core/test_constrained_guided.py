@@ -279,3 +279,10 @@ def test_a_quoted_title_and_a_lone_code_are_settled():
     )
     given = {(kind.name, place): text for (kind, place), text in plan.given.items()}
     assert (given["Panel", "title"], given["Status", "value"]) == ("Audit", "k_9")
+
+
+async def test_a_nullable_flag_is_treated_as_a_flag():
+    flag = {"anyOf": [{"type": "boolean"}, {"type": "null"}], "default": None}
+    files = declare("list_files", "", optional=("hidden", "sorted"), hidden=flag, sorted=flag)
+    calls = await calls_for(guided("(hidden=true)", "Done."), "List the files, hidden ones too", files)
+    assert calls == [("list_files", {"hidden": True})]

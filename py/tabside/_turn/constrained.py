@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from .._engine.protocol import ChatMessage, RawCall
 from .._json import to_text
-from .._schema import compile_schema
+from .._schema import Grammar, compile_schema
 from .._tools import Rejected, Tool, parse_arguments
 from . import prompts
 from .history import lower
@@ -58,8 +58,13 @@ class _Dialogue:
             return self._tools[0] if self._tools else None
         names = [tool.name for tool in self._tools]
         schema = compile_schema({"enum": names if self._required else [*names, None]}, "tools")
-        reply = await self._steps.ask(prompts.told(self._chat, self._question), schema=schema)
-        tool = next((tool for tool in self._tools if to_text(tool.name) == reply.text.strip()), None)
+        grammar = None
+        if self._steps.info.can("grammar") and not self._keeps_choices:
+            # A model that would rather write a name bare takes null to avoid the quote. A replayed choice has one form.
+            either = Grammar()
+            grammar = either.build(" | ".join([either.add(schema), *map(Grammar.literal, names)]))
+        reply = await self._steps.ask(prompts.told(self._chat, self._question), schema=schema, grammar=grammar)
+        tool = next((tool for tool in self._tools if tool.name == reply.text.strip().strip('"')), None)
         self._note_choice(tool)
         return tool
 

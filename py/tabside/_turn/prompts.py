@@ -8,8 +8,8 @@ from .._engine.protocol import ChatMessage
 from .._json import to_text
 from .._tools import Choice, Output, Tool
 
-NEXT_TOOL = "Which tool do you need next? Give its name, or null if you can answer without one."
-WHICH_TOOL = "Which tool do you need next? Give its name."
+NEXT_TOOL = "Which tool do you need next? Give its name in double quotes, or null if you can answer without one."
+WHICH_TOOL = "Which tool do you need next? Give its name in double quotes."
 ANSWER = "Now answer."
 ANSWER_IN_JSON = "Answer in JSON."
 _CORRECTION = "That answer is not valid. "

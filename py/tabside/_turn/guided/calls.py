@@ -9,10 +9,10 @@ from typing import Any
 from ..._json import to_text
 from ..._schema import Grammar
 from ..._schema.gbnf import either
-from ..._schema.nodes import Array, Boolean, Choice, Node, Object, Property, resolve
+from ..._schema.nodes import Array, Boolean, Choice, Node, Object, Property
 from ..._schema.signature import signature
 from ..._tools import Tool
-from .copying import Options
+from .copying import Options, plain
 from .source import Source
 from .words import terms
 
@@ -52,7 +52,7 @@ def worth_asking(members: Sequence[Property], source: Source, asked: frozenset[s
     """Leaves out an optional choice or flag that the conversation says nothing of."""
 
     def might_apply(member: Property) -> bool:
-        node = resolve(member.node)
+        node = plain(member.node)
         if choices := _choices(node):
             return any(map(source.states, choices)) or _is_raised(member, asked)
         return not isinstance(node, Boolean) or _is_raised(member, asked)
@@ -61,14 +61,16 @@ def worth_asking(members: Sequence[Property], source: Source, asked: frozenset[s
 
 
 def _choices(node: Node) -> tuple[Any, ...]:
-    node = resolve(node.items) if isinstance(node, Array) and node.items else node
+    node = plain(node.items) if isinstance(node, Array) and node.items else node
     return node.values if isinstance(node, Choice) else ()
 
 
 def _is_raised(member: Property, asked: frozenset[str]) -> bool:
     """A flag has no value to look for, so its description counts as well."""
-    described = member.node.description or "" if isinstance(resolve(member.node), Boolean) else ""
-    return bool(terms(f"{member.name} {described}") & asked)
+    node = plain(member.node)
+    notes = member.node.description or node.description if isinstance(node, Boolean) else ""
+    flags = [it.name for it in node.properties] if isinstance(node, Object) else []
+    return bool(terms(" ".join([member.name, notes or "", *flags])) & asked)
 
 
 def arguments_grammar(grammar: Grammar, members: Sequence[Property], options: Options) -> str:
@@ -99,10 +101,10 @@ def supported(
     """The draft without what the model made up: optional values that nobody gave, and options read off a list."""
     kept = {}
     for member in members:
-        value, node = draft[member.name], resolve(member.node)
+        value, node = draft[member.name], plain(member.node)
         if isinstance(value, list) and len(value) > 2 and tuple(value) == _choices(node)[: len(value)]:
             value = [item for item in value if source.states(item)] or value
-        named = isinstance(node, (Boolean, Choice, Object)) and _is_raised(member, asked)
+        named = value is not None and isinstance(node, (Boolean, Choice, Object)) and _is_raised(member, asked)
         if member.required or named or source.states(value):
             kept[member.name] = value
     return kept

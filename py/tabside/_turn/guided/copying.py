@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ..._json import to_text
-from ..._schema.nodes import Choice, Node, Number, Object, Property, String, resolve
+from ..._schema.nodes import Choice, Node, Null, Number, Object, Property, String, Union, resolve
 from ..._schema.signature import signature
 from .source import Source
 from .task import Task
@@ -111,8 +111,8 @@ def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str)
     source, taken = Source(request), Source(to_text(list(draft.values())))
     options: Options = {}
     for member in members:
-        value, node = draft[member.name], resolve(member.node)
-        if stated.states(value):
+        value, node = draft[member.name], plain(member.node)
+        if stated.states(value) or (value is None and member.required):
             continue
         if isinstance(node, Number) and member.required and value and Source(signature(member.node)).states(value):
             given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
@@ -142,6 +142,13 @@ def answer_node(root: Node, task: Task) -> Node:
 
     members = [replace(member, node=Choice((code,))) if is_for_it(member) else member for member in root.properties]
     return replace(root, properties=tuple(members))
+
+
+def plain(node: Node) -> Node:
+    """What a value is when it is not null. Pydantic and Zod write most optional parameters as nullable."""
+    node = resolve(node)
+    kinds = [it for it in map(resolve, node.options) if not isinstance(it, Null)] if isinstance(node, Union) else []
+    return kinds[0] if len(kinds) == 1 else node
 
 
 def is_free_text(member: Property) -> bool:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._json import to_text
-from ..._schema.nodes import Choice, resolve
+from ..._schema.nodes import Choice
 from ..._tools import Tool
 from . import calls, ranking
+from .copying import plain
 from .source import LONGEST_COPY, Source
 from .task import Task
 from .words import leaves, terms
@@ -101,7 +102,7 @@ class Router:
         if ranking.named_in(self._task.request, [tool]):
             return True
         members = [member for member in calls.parameters(tool) or () if member.required]
-        required = [arguments[member.name] for member in members if not isinstance(resolve(member.node), Choice)]
+        required = [arguments[member.name] for member in members if not isinstance(plain(member.node), Choice)]
         values = [value for _, value in leaves(required) if value is not None and not isinstance(value, bool)]
         values = [value for value in values if source.states(value) or not _is_derived(value)]
         stated = sum(map(source.states, values))
