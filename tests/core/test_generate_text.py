@@ -146,3 +146,10 @@ async def test_prepare_sends_what_is_known_before_the_user_speaks():
     rig, system = Rig(), [{"role": "system", "content": "Be brief."}]
     await rig.model.prepare(read_messages(system), read_options({}), Signal())
     assert rig.engine.prepared[0].messages == [*system, {"role": "user", "content": ""}]
+
+
+async def test_a_setting_that_shapes_sampling_turns_it_on():
+    rig = Rig("", "", "")
+    for options in ({}, {"top_k": 5}, {"top_k": 5, "temperature": 0}):
+        await rig.generate(**options)
+    assert [request.sampling.get("temperature") for request in rig.requests] == [None, 0.8, 0]

@@ -239,6 +239,8 @@ class Steps:
 
     def _sampling(self, thinking: bool) -> dict[str, float]:
         defaults = self.profile.sampling | (self.profile.thinking_sampling if thinking else {})
+        if not self.request.sampling.keys().isdisjoint(("top_p", "top_k", "min_p", "seed")):
+            defaults.setdefault("temperature", 0.8)  # an engine that is greedy by default would ignore these
         return self._supported(defaults | self.request.sampling)
 
     def _supported(self, sampling: dict[str, float]) -> dict[str, float]:
