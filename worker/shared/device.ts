@@ -41,7 +41,11 @@ export async function probeGpu(): Promise<Gpu | null> {
 
 /** Downloads nothing and starts no Python. */
 export async function detectCapabilities(): Promise<Capabilities> {
-  const [chrome, gpu, storage] = await Promise.all([probeChrome(), probeGpu(), navigator.storage?.estimate().catch(() => null)]);
+  const [chrome, gpu, storage] = await Promise.all([
+    probeChrome(),
+    probeGpu(),
+    navigator.storage?.estimate().catch(() => null),
+  ]);
   return {
     chrome,
     gpu,
@@ -54,7 +58,8 @@ export async function detectCapabilities(): Promise<Capabilities> {
 }
 
 async function probeChrome(): Promise<Capabilities['chrome']> {
-  const api = (globalThis as { LanguageModel?: { availability(options: object): Promise<Capabilities['chrome']> } }).LanguageModel;
+  const api = (globalThis as { LanguageModel?: { availability(options: object): Promise<Capabilities['chrome']> } })
+    .LanguageModel;
   if (!api) return 'missing';
   const late = new Promise<'unknown'>((resolve) => setTimeout(resolve, CHROME_TIMEOUT_MS, 'unknown'));
   const answer = api.availability({ expectedOutputs: [{ type: 'text', languages: ['en'] }] });
