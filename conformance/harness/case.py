@@ -76,7 +76,7 @@ class Case:
         return reply
 
     def play(self, question, script):
-        """Holds the reply to nothing but the rules that no model can break. aimock must be asked for all of `script`."""
+        """Holds the reply only to the rules that no model can break. aimock must be asked for all of `script`."""
         rig, aimock = self.rig, self.rig.aimock
         if aimock:
             aimock.script(script)

@@ -99,7 +99,7 @@ export async function send(step) {
   const events = [];
   if (step.transport?.includes('webllm')) options.engine = globalThis.engine;
   try {
-    const transport = step.transport ? tabside[step.transport](options) : model.transport(options);
+    const transport = step.transport ? Reflect.get(tabside, step.transport)(options) : model.transport(options);
     for await (const event of (await transport.send({ input: step.input, signal })).events) {
       events.push(event);
       if (event.type === 'RUN_STARTED') started();

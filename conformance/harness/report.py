@@ -67,7 +67,7 @@ class Report:
         }
         folder = Path(self._config.getoption("reports"))
         folder.mkdir(parents=True, exist_ok=True)
-        self._page = folder / f"conformance-{self._started:%Y-%m-%dT%H%M%SZ}.html"
+        self._page = folder / f"conformance-{self._started:%Y-%m-%dT%H%M%SZ}-{os.getpid()}.html"
         self._page.with_suffix(".json").write_text(json.dumps(report, indent=2) + "\n")
         self._page.write_text(render(report), encoding="utf-8", errors="backslashreplace")
         if self._config.getoption("require_quality") and report["quality"]["missed"] and not session.exitstatus:

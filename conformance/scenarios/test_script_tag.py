@@ -2,11 +2,12 @@
 
 import pytest
 
+from tests.support.site import BLANK
 from tests.support.tab import Tab
 
 from .kit import only
 
-PAGE = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="/dist/tabside.global.js"></script>'
+PAGE = BLANK + '<script src="/dist/tabside.global.js"></script>'
 ASK = """
 const model = await tabside.loadLanguageModel(arg);
 async function ask(content, stop) {
