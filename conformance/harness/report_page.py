@@ -11,6 +11,7 @@ table { border-collapse: collapse; margin: .5rem 0 }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #8883; text-align: left; vertical-align: top }
 td { overflow-wrap: anywhere; font-variant-numeric: tabular-nums }
 td:first-child { min-width: 13rem }
+td > span { white-space: nowrap }
 code, pre { font-size: 13px; white-space: pre-wrap; margin: 0 }
 .passed, .met { color: light-dark(#116329, #56d364) }
 .failed, .unfinished { color: light-dark(#b31d28, #ff7b72); font-weight: 600 }
