@@ -1,0 +1,5 @@
+import './onnx-env.js';
+import { TransformersJSWorkerHandler } from '@browser-ai/transformers-js';
+
+const handler = new TransformersJSWorkerHandler();
+onmessage = (event) => handler.onmessage(event);
