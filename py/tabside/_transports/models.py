@@ -33,7 +33,7 @@ def model_transport(model: Model, given: Any, spell: Spell = str) -> Transport:
     read_record(given, {name: checks[name] for name in _OPTIONS}, spell)
 
     @asynccontextmanager
-    async def open_engine(_run: Run, _started: Callable[[], None], signal: Signal) -> AsyncIterator[Engine]:
+    async def open_engine(_run: Run, started: Callable[[], None], signal: Signal) -> AsyncIterator[Engine]:
         model.check_usable()
         # A run that was stopped is about to let go, so its replacement waits for it.
         latest = _latest_runs.get(model)
@@ -42,6 +42,7 @@ def model_transport(model: Model, given: Any, spell: Spell = str) -> Transport:
         _latest_runs[model] = signal
         try:
             async with model.exclusive(signal):
+                started()
                 yield model.engine
         finally:
             if _latest_runs.get(model) is signal:
