@@ -41,6 +41,7 @@ PANEL = {
     "children": [STATUS],
 }
 
+# In each list, the second half was written after the method was fixed.
 # What is looked up, what comes back, and what that in turn unlocks.
 _SUBJECTS = (
     ("record", "token", "receipt"),
@@ -48,6 +49,11 @@ _SUBJECTS = (
     ("locker", "badge", "passcode"),
     ("booking", "ticket", "barcode"),
     ("device", "license", "checksum"),
+    ("parcel", "waybill", "signature"),
+    ("patient", "referral", "appointment"),
+    ("invoice", "coupon", "confirmation"),
+    ("vehicle", "permit", "sticker"),
+    ("member", "invite", "password"),
 )
 _LOOKUP = (
     "Look up {thing} {id} and {give} its {first}.",
@@ -55,6 +61,11 @@ _LOOKUP = (
     "I need the {first} for {thing} {id}. Find it and {give} it.",
     "Use {tool} with the id {id}, then {give} the {first}.",
     "For {thing} {id}, {give} the {first}.",
+    "Could you check {thing} {id} for me and {give} the {first} on file?",
+    "{id} is a {thing} of ours. Which {first} does it have? Just {give} that.",
+    "Hi! I lost the {first} that goes with {thing} {id}, can you {give} it?",
+    "Fetch the {first} attached to the {thing} with id {id} and {give} it.",
+    "{thing} id: {id}. Please {give} the matching {first}.",
 )
 _DEPENDENT = (
     "Look up {thing} {id}, use its {first} to get the {second}, and {give} the {second}.",
@@ -62,6 +73,11 @@ _DEPENDENT = (
     "What is the {second} for {thing} {id}? You need its {first} first. Please {give} the {second}.",
     "Call {tool} with the id {id}, pass the {first} to {next_tool}, then {give} the {second}.",
     "For {thing} {id}, {give} the {second} that belongs to its {first}.",
+    "Start from {thing} {id}: get its {first}, swap that for a {second}, and {give} what you get.",
+    "Can you {give} the {second} for {thing} {id}? It comes from exchanging the {first}.",
+    "Two steps. One: fetch the {first} of {thing} {id}. Two: trade it in. Then {give} the {second}.",
+    "My {thing} is {id}. Turn its {first} into a {second} and {give} the {second}.",
+    "Once you have the {first} for {thing} {id}, redeem it, and {give} the resulting {second}.",
 )
 _PLAIN = (
     'Show a status with the value "{value}".',
@@ -69,12 +85,21 @@ _PLAIN = (
     "Render one Status whose value is {value}.",
     'I want a single status that reads "{value}".',
     "The code is {value}. Put it in a status.",
+    "Status: {value}",
+    "Can you make a status that says {value}?",
+    "Please add a status line for {value}, nothing else.",
+    "I'd like to see '{value}' in a status.",
+    "Draw a status. Its value should be {value}.",
 )
 _NESTING = (
     ' Put the status inside a panel titled "{title}".',
     ' Use one Panel with the title "{title}" that holds one Status.',
     ' Wrap the status in a panel called "{title}".',
     " The status goes in a panel whose title is {title}.",
+    ' Place it in a panel with the heading "{title}".',
+    ' I want it within a "{title}" panel.',
+    " Surround it with a panel, and title that {title}.",
+    " Nest the status under a panel named '{title}'.",
 )
 _TITLES = ("Summary", "Latest Result", "Account Details", "Front Desk", "Overview", "Night Shift", "Audit")
 

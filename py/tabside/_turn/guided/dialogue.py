@@ -53,6 +53,8 @@ class Dialogue:
     def _cue_answer(self, chat: list[ChatMessage]) -> None:
         if self.task.calls and (cue := self._answer_cue()):
             prompts.tell(chat, cue)
+        elif not self.output and _last_reply(chat).endswith("\n```") and self.task.earlier:
+            prompts.tell(chat, "Answer in words.")  # after an interrupted call, the model would write another
 
     def _answer_cue(self) -> str:
         task = self.task
@@ -102,6 +104,10 @@ class Dialogue:
         if self.kit and not self.output.schema.problems(value):
             return f"{markup.FENCE}{markup.write_markup(value['ui'])}\n```"
         return f"{JSON_FENCE}{to_text(value)}\n```"
+
+
+def _last_reply(chat: list[ChatMessage]) -> str:
+    return next((message["content"] for message in reversed(chat) if message["role"] == "assistant"), "")
 
 
 def _json_rules(output: Output) -> str:
