@@ -1,4 +1,4 @@
-"""The speed suite's work on a model. Each `play(do, rng, index, options)` runs one case and returns the timed outcome."""
+"""The speed suite's work on a model. Each `play(do, rng, index, options)` runs one case and returns its outcome."""
 
 import json
 import random

@@ -2,4 +2,4 @@ import './onnx-env.js';
 import { TransformersJSWorkerHandler } from '@browser-ai/transformers-js';
 
 const handler = new TransformersJSWorkerHandler();
-onmessage = (event) => handler.onmessage(event);
+self.onmessage = (event) => handler.onmessage(event);

@@ -47,7 +47,7 @@ const verbs = {
   },
 };
 
-onmessage = ({ data: [verb, given] }) =>
+self.onmessage = ({ data: [verb, given] }) =>
   verbs[verb](given).then(
     (value) => postMessage({ value }),
     (error) => postMessage({ error: String(error) }),
