@@ -27,9 +27,9 @@ def test_reasoning_text_and_calls_pass_the_verifier(tab):
     result, requests = tab.run("""
         const reply = { reasoning: 'Hm.', text: 'Looking.', toolCalls: [{ name: 'a', arguments: { x: 1 } }] };
         const model = await testing.scriptedModel([reply]), tools = [tool('a', { x: { type: 'number' } })];
-        const result = await run(model.transport({ topP: 0.5 }), input('hi', { tools, runId: 'r' }));
+        const result = await run(model.transport({ temperature: 0.5 }), input('hi', { tools, runId: 'r' }));
         return [result, await model.requests()]""")
-    assert (result["reasoning"], result["text"], requests[0]["sampling"]) == ("Hm.", "Looking.", {"topP": 0.5})
+    assert (result["reasoning"], result["text"], requests[0]["sampling"]) == ("Hm.", "Looking.", {"temperature": 0.5})
     assert result["calls"] == [{"id": "r:call:1", "name": "a", "arguments": {"x": 1}}]
 
 
