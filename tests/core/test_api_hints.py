@@ -262,3 +262,11 @@ async def test_components_take_types_for_props():
     assert (await model.generate("Go", components=[box])).output["ui"][0]["card"]["props"] == {"title": "Hi"}
     with pytest.raises(tabside.GenerationError, match="title"):
         await model.generate("Go", components=[box])
+
+
+async def test_a_pydantic_field_as_a_default_is_refused_with_the_form_that_works():
+    def search(limit: int = pydantic.Field(5, le=9)):
+        return limit
+
+    with pytest.raises(tabside.TabsideError, match=r"'limit' of search .* Annotated.*INVALID_TOOL"):
+        await scripted_model(["Hi"]).generate("Go", tools=[search])

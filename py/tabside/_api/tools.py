@@ -122,6 +122,9 @@ def _function_tool(function: Any, description: str | None) -> Tool:
             )
         if key not in hints:
             raise TabsideError("INVALID_TOOL", f"The parameter '{key}' of {name} needs a type hint.")
+        if type(parameter.default).__module__ == "pydantic.fields":
+            advice = "Write Annotated[TYPE, Field(...)], and give any default plainly."
+            raise TabsideError("INVALID_TOOL", f"The default of '{key}' of {name} is a Pydantic Field. {advice}")
         required = parameter.default is parameter.empty
         fields[key] = Field(hints[key], required, MISSING if required else parameter.default, notes.get(key, ""))
     run = _executor(function, lambda arguments: partial(function, **arguments), partial(_to_json, name))
