@@ -3,6 +3,7 @@ import type * as WebLlm from '@mlc-ai/web-llm';
 import type { Bridge, Capability, Chunk, EngineInfo, Finish, LoadSpec, Progress, Request } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
+import { importLibrary } from '../shared/library.ts';
 import { vendorFile } from '../vendor.ts';
 import { WebLlmChat } from './chat.ts';
 import { PLACEHOLDER, SAMPLING } from './request.ts';
@@ -35,7 +36,7 @@ export class WebLlmBridge implements Bridge {
       throw new TabsideError('PLATFORM_UNSUPPORTED', `${source} needs a GPU with shader-f16. Use its q4f32 form.`);
     }
 
-    const webllm: typeof WebLlm = await import(vendorFile(spec.vendorUrl, '@mlc-ai/web-llm', 'lib/index.js'));
+    const webllm = await importLibrary<typeof WebLlm>(vendorFile(spec.vendorUrl, '@mlc-ai/web-llm', 'lib/index.js'));
     const record = findRecord(source, webllm.prebuiltAppConfig.model_list);
     const appConfig = { model_list: [record] };
     const engine = new webllm.MLCEngine({ appConfig, initProgressCallback: (report) => emit(toProgress(report)) });
