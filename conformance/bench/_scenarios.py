@@ -41,7 +41,7 @@ PANEL = {
     "children": [STATUS],
 }
 
-# In each list, the second half was written after the method was fixed.
+# In each list, the second half was written after the method had been developed on the first.
 # What is looked up, what comes back, and what that in turn unlocks.
 _SUBJECTS = (
     ("record", "token", "receipt"),

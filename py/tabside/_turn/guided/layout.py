@@ -84,8 +84,12 @@ def reminder(kit: Kit, task: Task) -> str:
         return f"{task.results}\n\n{task.request} Show all {len(task.calls)}."
     if not (findings := task.findings):
         return task.request
+    asked = about(*kit.kinds.values(), task=task)
+    # The grammar writes a given value. Reminded of it, the model would use it for the other props too.
+    if asked and task.answer_code in plan(kit, task).given.values():
+        return " ".join(asked)
     lead = "The value to show is" if len(findings) == 1 else "The values to show are"
-    return " ".join([*about(*kit.kinds.values(), task=task), f"{lead} {', '.join(map(to_text, findings))}."])
+    return " ".join([*asked, f"{lead} {', '.join(map(to_text, findings))}."])
 
 
 def _plain(text: str) -> str:
