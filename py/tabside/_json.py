@@ -33,7 +33,7 @@ def from_text(text: str) -> Any:
         raise ValueError("it nests too deeply") from None
 
 
-def copy_json(value: Any, where: str) -> Any:
+def copy_json(value: Any, where: str, max_characters: int = _limits.VALUE_CHARACTERS) -> Any:
     """A deep copy of `value`. Anything that JSON cannot hold exactly is an error that names its place."""
     items = characters = 0
     path: list[str | int] = []
@@ -72,7 +72,7 @@ def copy_json(value: Any, where: str) -> Any:
         return {key: child(key, member) for key, member in item.items()}
 
     copied = visit(value)
-    _limits.check_limit(characters, _limits.VALUE_CHARACTERS, f"characters in {where}")
+    _limits.check_limit(characters, max_characters, f"characters in {where}")
     return copied
 
 

@@ -14,6 +14,8 @@ from ._json import copy_json
 from ._schema import Schema, parse_json
 from ._signal import Signal
 
+NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
+
 
 class Rejected(ValueError):
     """A model's value failed validation. The message is written for the model to read."""

@@ -55,3 +55,10 @@ async def test_a_guarded_tool_runs_only_when_approved(decision, status, paid):
 def test_a_gate_on_no_tool_is_refused():
     with pytest.raises(tabside.TabsideError, match="'pya', which is not a tool"):
         tabside.create_chat(scripted_model([]), needs_approval={"pya": True}, approve=print)
+
+
+async def test_inline_media_is_not_held_to_the_limit_on_text():
+    image = {"type": "image", "source": {"type": "data", "value": "A" * 8_000_000, "mimeType": "image/png"}}
+    chat = tabside.create_chat(scripted_model(["A cat."]))
+    with pytest.raises(tabside.TabsideError, match="takes no images"):
+        await chat.send([image])

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, TypeVar
 
+from .. import _limits
 from .._chat import Conversation, Run, Setup, apply_chat_patches, read_saved, save
 from .._checks import FUNCTION, RECORD, TEXT, instance, read_record
 from .._errors import TabsideError
@@ -57,7 +58,7 @@ class Chat:
             if not isinstance(content, (str, list)):
                 raise TabsideError("INVALID_MESSAGE", "Send text or a list of parts.")
             stamp = {"id": new_call_id(), "role": "user", "createdAt": new_message("user")["created_at"]}
-            message = stamp | {"status": "sent", "content": copy_json(content, "content")}
+            message = stamp | {"status": "sent", "content": copy_json(content, "content", _limits.CALL_CHARACTERS)}
 
             async def add_and_reply(signal: Signal) -> Record:
                 self._apply([("set", (len(self.messages),), message)])

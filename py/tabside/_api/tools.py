@@ -27,8 +27,6 @@ from .hints import MISSING, Field, Reader, Shape, read_schema
 from .runtime import IN_PYODIDE
 from .tasks import readable
 
-_NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
-
 
 @dataclass(frozen=True)
 class ToolContext:
@@ -74,7 +72,7 @@ def define_tool(
     with readable:
         read_record({"description": description, "execute": execute}, {"description": TEXT, "execute": FUNCTION})
         if isinstance(name, str):
-            shape = read_schema(_NO_ARGUMENTS if input_schema is None else input_schema, f"tool '{name}'")
+            shape = read_schema(_tools.NO_ARGUMENTS if input_schema is None else input_schema, f"tool '{name}'")
             run = execute and _executor(execute, lambda arguments: partial(execute, arguments), lambda value: value)
             return _tool(name, description or "", shape, execute, run)
         if input_schema is not None or execute is not None:

@@ -15,7 +15,7 @@ from .._model import Model
 from .._options import SAMPLING_CHECKS, read_options
 from .._schema import compile_schema
 from .._signal import Signal
-from .._tools import Tool
+from .._tools import NO_ARGUMENTS, Tool
 from .._turn.profiles import THINK, profile_of
 from .._turn.splitters import Tags
 from .config import read_complete
@@ -86,7 +86,7 @@ def _read_tool(given: Any, spell: Spell) -> Tool:
     spec = read_complete(given, {"type": one_of("function"), "function": RECORD}, ("function",), spell, "tools")
     checks = {"name": TEXT, "description": TEXT, "parameters": ANY, "strict": BOOLEAN}
     tool = read_complete(spec["function"], checks, ("name",), spell, "tools.function")
-    parameters = tool.get("parameters", {"type": "object", "properties": {}, "additionalProperties": False})
+    parameters = tool.get("parameters", NO_ARGUMENTS)
     return Tool(tool["name"], tool.get("description", ""), compile_schema(parameters, f"tool '{tool['name']}'"))
 
 

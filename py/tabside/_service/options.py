@@ -12,7 +12,7 @@ from .._messages import Message, read_messages
 from .._options import Options, read_options
 from .._port.casing import camel, from_js, to_js
 from .._schema import Component, compile_schema
-from .._tools import Output, Tool, ToolContext, UnusableResult, Validator
+from .._tools import NO_ARGUMENTS, Output, Tool, ToolContext, UnusableResult, Validator
 from . import Service
 
 PageFunction = Callable[[Any], Awaitable[Any]]
@@ -53,11 +53,10 @@ def page_tool(service: Service, given: Any) -> Tool:
     checks = {"name": ANY, "description": TEXT, "input_schema": ANY, "execute": FUNCTION, "validate": FUNCTION}
     where = f"tools.{given.get('name')}" if isinstance(given, dict) else "A tool"
     tool = read_record(_with_functions(service, given), checks, camel, where)
-    no_arguments = {"type": "object", "properties": {}, "additionalProperties": False}
     return Tool(
         tool.get("name", ""),
         tool.get("description", ""),
-        compile_schema(tool.get("input_schema", no_arguments), f"tool '{tool.get('name')}'"),
+        compile_schema(tool.get("input_schema", NO_ARGUMENTS), f"tool '{tool.get('name')}'"),
         _executor(tool["execute"]) if "execute" in tool else None,
         _validator(tool.get("validate")),
         for_javascript=True,

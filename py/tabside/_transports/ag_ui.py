@@ -13,11 +13,9 @@ from .._errors import TabsideError
 from .._messages import Message, read_messages
 from .._results import Usage
 from .._schema import compile_schema
-from .._tools import Output, Rejected, Tool, check_tools, parse_arguments
+from .._tools import NO_ARGUMENTS, Output, Rejected, Tool, check_tools, parse_arguments
 
 AgUiEvent = dict[str, Any]
-
-NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from .._media import read_media_policy
 from .._options import Options
 from .._port.peer import Port
 from .._signal import Signal
-from .._tools import settled
-from .ag_ui import NO_ARGUMENTS, Run
+from .._tools import NO_ARGUMENTS, settled
+from .ag_ui import Run
 from .chrome import ChromeEngine, WarmChromeEngine
 from .chrome_format import LANGUAGES, session_options
 from .chrome_sessions import ChromeSettings, availability
