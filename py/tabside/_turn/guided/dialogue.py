@@ -8,8 +8,9 @@ from ..._tools import Output, Rejected, Tool, parse_value
 from .. import prompts
 from ..request import TurnRequest
 from . import calls, layout, markup
+from .ranking import vocabulary
 from .task import Done, Task, text_of
-from .words import is_code, words
+from .words import is_code, terms, words
 
 JSON_FENCE = "```json\n"
 _ROLE = "You are a helpful assistant."
@@ -49,6 +50,13 @@ class Dialogue:
         prompts.tell(chat, calls.describe(tool), first=True)
         if any(call.name == tool.name for call in self.task.calls) and (rest := self.task.remainder):
             prompts.tell(chat, rest)
+        elif self._is_independent(tool):
+            prompts.tell(chat, self.task.request)
+
+    def _is_independent(self, tool: Tool) -> bool:
+        """Whether the results so far have nothing for this tool, whose arguments must then come from the request."""
+        fields = terms(" ".join(key for key, _ in self.task.returned))
+        return bool(fields) and fields.isdisjoint(vocabulary(tool).weights)
 
     def _cue_answer(self, chat: list[ChatMessage]) -> None:
         if self.task.calls and (cue := self._answer_cue()):
@@ -63,6 +71,14 @@ class Dialogue:
         if self.output:  # left alone, the model wraps a token in a sentence
             findings = task.findings
             return f"Answer with {to_text(findings[0])}." if len(findings) == 1 and is_code(str(findings[0])) else ""
+        if any(is_code(str(finding)) for finding in task.findings):  # the model would speak of it without giving it
+            values = " and ".join(map(str, task.findings))
+            is_one = len(task.calls) == 1
+            return (
+                f"Answer me in a sentence that includes {values}."
+                if is_one
+                else f"Repeat {values} to me in a sentence."
+            )
         if len(task.calls) > 1:
             return f"{task.results}\n\nNow reply to me in plain words, using all these results."
         # The request is not repeated: the model would echo it, or write the call again.
