@@ -23,15 +23,23 @@ export function startPython(baseUrl: string | URL): Promise<PyodideAPI> {
       instance.catch(reject);
       return instance;
     };
+    // Pyodide takes its library only as an address, and would inflate each module in WebAssembly.
+    const stdLibURL = `${indexURL}library.bin`;
+    const library = fetched(stdLibURL).then(({ body }) => body?.pipeThrough(new DecompressionStream('gzip')));
+    library.catch(reject);
+    const plainFetch = fetch;
+    globalThis.fetch = async (url, init) =>
+      String(url) === stdLibURL ? new Response(await library) : plainFetch(url, init);
     const rpds = fetched(`${indexURL}rpds.wasm`).then((response) => response.arrayBuffer());
     rpds.catch(reject);
     loadPyodide({
       indexURL,
+      stdLibURL,
       lockFileContents: { info, packages: {} } as Lockfile,
       fsInit: async (files, { sitePackages }) => files.writeFile(`${sitePackages}/rpds.so`, new Uint8Array(await rpds)),
     }).then(resolve, (error) =>
       // The interpreter exits when it cannot read its library.
-      reject(error.name === 'ExitStatus' ? new Error(`${indexURL}python_stdlib.zip is missing or damaged`) : error),
+      reject(error.name === 'ExitStatus' ? new Error(`${stdLibURL} is missing or damaged`) : error),
     );
   });
 }

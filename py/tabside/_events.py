@@ -9,20 +9,20 @@ from ._engine.protocol import RawCall
 from ._results import ToolCall
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RoundStartEvent:
     round_index: int
     type: Literal["round_start"] = "round_start"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TextEvent:
     round_index: int
     text: str
     type: Literal["text", "reasoning"] = "text"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PartialEvent:
     """The structured answer grew. The core sends `patches`; the edge that users call fills in `value`."""
 
@@ -32,14 +32,14 @@ class PartialEvent:
     type: Literal["partial"] = "partial"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolEvent:
     round_index: int
     call: ToolCall
     type: Literal["tool_call", "tool_start", "tool_cancel"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolResultEvent:
     round_index: int
     call: ToolCall
@@ -47,7 +47,7 @@ class ToolResultEvent:
     type: Literal["tool_result"] = "tool_result"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolErrorEvent:
     round_index: int
     call: ToolCall
@@ -55,13 +55,13 @@ class ToolErrorEvent:
     type: Literal["tool_error"] = "tool_error"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CallProblem:
     code: Literal["unknown_tool", "invalid_arguments"]
     message: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolValidationErrorEvent:
     round_index: int
     request: RawCall

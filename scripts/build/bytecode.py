@@ -11,7 +11,7 @@ import marshal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 # Imported by the interpreter, by C modules or by name, where no statement shows it.
 IMPLICIT = """
@@ -102,7 +102,7 @@ def reachable(graph: dict[str, Imports], roots: list[str]) -> set[str]:
 def compile_library(base: Path, source: Path, files: list[str], out: Path) -> None:
     graph = json.loads((base / "imports.json").read_text())
     roots = [*IMPLICIT.split(), "asyncio", "jsonschema", *(name for name in graph if name.startswith("_pyodide."))]
-    with ZipFile(out / "python_stdlib.zip", "w", ZIP_DEFLATED) as archive, ZipFile(base / "all.zip") as everything:
+    with ZipFile(out / "python_stdlib.zip", "w") as archive, ZipFile(base / "all.zip") as everything:
         for path in files:
             data = (source / path).read_bytes()
             if path.endswith(".py"):

@@ -1,6 +1,7 @@
 /** Makes dist/pyodide/: the interpreter, and a library of bytecode that the same interpreter compiles. */
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { loadPyodide, version } from 'pyodide';
 import { aside, digest, filesUnder, readJson, root, run, systemPython, venvPython } from '../shell.mjs';
 
@@ -58,7 +59,8 @@ export async function buildPython(dist) {
     'pyodide.asm.mjs': stock,
     'pyodide.asm.wasm': stock,
     'rpds.wasm': base,
-    'python_stdlib.zip': library,
   };
   for (const [name, folder] of Object.entries(parts)) cpSync(join(folder, name), join(dist, 'pyodide', name));
+  // Gzipped whole, so that the browser inflates it and Python need not. A server would unpack a name in .gz itself.
+  writeFileSync(join(dist, 'pyodide/library.bin'), gzipSync(readFileSync(join(library, 'python_stdlib.zip'))));
 }
