@@ -7,16 +7,18 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._checks import TEXT, Check, Spell, integer, one_of, read_record
 from ._engine.bridge import BridgeEngine, LoadProgress
 from ._engine.protocol import Engine
 from ._errors import TabsideError
-from ._model import Model
 from ._port.peer import Port
 from ._signal import Interrupted, Signal, acquire
 from ._sources import Choice, LoadOptions, resolve
+
+if TYPE_CHECKING:
+    from ._model import Model
 
 LOAD_CHECKS = {
     "engine": one_of("auto", "chrome", "webllm", "wllama", "transformers"),
@@ -72,6 +74,8 @@ async def load_model(
             except BaseException:
                 discard(engine)
                 raise
+            from ._model import Model
+
             return Loaded(Model(engine, port), choice)
         except (TabsideError, Interrupted):
             if not own.is_set():

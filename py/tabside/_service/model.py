@@ -1,17 +1,20 @@
-"""The model API."""
+"""The model API. What only a generation needs is imported while the first model loads."""
 
 from __future__ import annotations
 
+import asyncio
 from dataclasses import replace
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from .._events import Event, PartialEvent, TextEvent
 from .._loading import load_model, read_load_options
-from .._model import Model
 from .._port.casing import camel, to_js
 from .._port.peer import Context
 from . import Service
-from .options import page_messages, page_options
+
+if TYPE_CHECKING:
+    from .._events import Event
+    from .._model import Model
 
 
 def describe(service: Service, model: Model, passed_over: Any = ()) -> dict[str, Any]:
@@ -22,9 +25,9 @@ def describe(service: Service, model: Model, passed_over: Any = ()) -> dict[str,
 
 
 def event_to_js(event: Event) -> Any:
-    if isinstance(event, TextEvent):  # these two come with every token
+    if event.type == "text" or event.type == "reasoning":  # these two come with every token
         return {"type": event.type, "roundIndex": event.round_index, "text": event.text}
-    if isinstance(event, PartialEvent):
+    if event.type == "partial":
         return {"type": event.type, "roundIndex": event.round_index, "patches": event.patches}
     wire = to_js(event)
     if event.type == "tool_validation_error":
@@ -40,11 +43,15 @@ async def load(service: Service, value: Any, context: Context) -> Any:
         base_url=value["baseUrl"],
         hub_url=value.get("hubUrl"),
     )
+    for module in (".._model", ".options"):
+        asyncio.get_running_loop().call_soon(import_module, module, __package__)
     loaded = await load_model(service.port, options, lambda progress: context.emit(to_js(progress)), context.signal)
     return describe(service, loaded.model, loaded.choice.passed_over)
 
 
 def _request(service: Service, value: Any) -> tuple[Model, Any, Any]:
+    from .options import page_messages, page_options
+
     return service.find(value["model"]), page_messages(value.get("messages")), page_options(service, value["options"])
 
 
