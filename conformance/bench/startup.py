@@ -1,7 +1,7 @@
 """`preload()` against stock Pyodide importing asyncio and jsonschema, each in a new worker on a new page.
 
-Both get the same pinned files and a warm HTTP cache, and they take turns, so that noise falls on both alike.
-`preload()` imports the whole core, which leaves jsonschema until a schema is first used.
+Both get the same pinned files and a returning visitor's caches. They take turns, so noise falls on both alike.
+`preload()` imports what loading a model needs. The rest follows during that load, and jsonschema at its first use.
 Run alone with `python -m conformance.bench.startup`.
 """
 
@@ -22,6 +22,7 @@ STOCK_WORKER = """
 import { loadPyodide } from '/stock/pyodide.mjs';
 const pyodide = await loadPyodide({ packages: WHEELS });
 pyodide.runPython('import asyncio, jsonschema');
+onmessage = () => postMessage(pyodide.runPython('jsonschema.validate([1], {"type": "array"}); 1'));
 postMessage('ready');
 """
 SUBJECTS = {
@@ -30,6 +31,14 @@ SUBJECTS = {
         const worker = new Worker('/files/stock.js', { type: 'module' });
         await new Promise((onmessage, onerror) => Object.assign(worker, { onmessage, onerror }));
     """,
+}
+# Chromium caches compiled WebAssembly only after enough of it has run, so a first visit uses its Python as well.
+FIRST_VISIT = {
+    "tabside": """
+        const model = await testing.scriptedModel(['[1]']), structuredOutput = { schema: { type: 'array' } };
+        await model.generate([{ role: 'user', content: 'Hi' }], { structuredOutput }).result();
+    """,
+    "stock": "await new Promise((onmessage) => Object.assign(worker, { onmessage }).postMessage('validate'));",
 }
 
 
@@ -53,8 +62,10 @@ def measure(rounds=7):
         with playwright.chromium.launch_persistent_context(
             profile, executable_path=find_chromium(), args=QUIET
         ) as context:
-            runs = [{name: _time(context, site, body) for name, body in SUBJECTS.items()} for _ in range(1 + rounds)]
-    medians = {name: median(run[name] for run in runs[1:]) for name in SUBJECTS}
+            for name, body in SUBJECTS.items():
+                _time(context, site, body + FIRST_VISIT[name] + "await new Promise((done) => setTimeout(done, 3000));")
+            runs = [{name: _time(context, site, body) for name, body in SUBJECTS.items()} for _ in range(rounds)]
+    medians = {name: median(run[name] for run in runs) for name in SUBJECTS}
     return {
         **{f"{name}_ms": round(ms) for name, ms in medians.items()},
         "speedup": round(medians["stock"] / medians["tabside"], 2),

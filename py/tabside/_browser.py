@@ -7,7 +7,6 @@ host of `worker/host.ts` runs on Python's own thread, from the copy in the wheel
 from __future__ import annotations
 
 import asyncio
-import gc
 from collections.abc import Awaitable, Callable, Iterable
 from importlib import import_module
 from typing import Any, TypeVar
@@ -28,11 +27,7 @@ document.querySelector(`script[src="${{import.meta.url}}"]`).Host = Host;"""
 
 def serve_page(post: Callable[..., None]) -> Callable[..., None]:
     """Serve the page from tabside's own worker. Takes the function that sends a frame; gives the receiver."""
-    gc.disable()  # what imports make lives for ever, so collecting now only costs time
     from ._service import Service, model  # noqa: F401  (imported now, so that `preload` has paid for it)
-
-    gc.freeze()
-    gc.enable()
 
     service = Service(lambda text, data: post(text) if data is None else post(text, ffi.to_js(data)))
     return _receiver(service.port)
