@@ -77,7 +77,7 @@ def each(found):
     return pytest.mark.parametrize("block", list(filter(runnable, found)), ids=lambda block: block.name)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def project(files):
     """An application that has installed tabside, with each script as one of its source files."""
     folder = files / "examples"

@@ -34,7 +34,7 @@ def test_no_request_leaves_the_origin_or_holds_a_prompt(new_tab, serve, tiny_url
     sweep_tab(tab, site, tiny_url).run(WORKFLOW, SECRET, timeout=120)
 
     urls = [request.url for request in requests]
-    for fetched_by_a_worker in ("python_stdlib.zip", "tiny.gguf", "wllama.wasm", ".onnx", "mlc-chat-config.json"):
+    for fetched_by_a_worker in ("library.bin", "tiny.gguf", "wllama.wasm", ".onnx", "mlc-chat-config.json"):
         assert any(fetched_by_a_worker in url for url in urls)
     assert [url for url in urls if not url.startswith((f"{site.url}/", f"blob:{site.url}/", "data:"))] == []
     assert {(request.method, request.post_data_buffer) for request in requests} <= {("GET", None), ("HEAD", None)}

@@ -55,7 +55,7 @@ def test_lazy_imports_are_present(tab, site, script):
     assert "is not a 'date'" in tab.run(RUN, {"script": script, "base": f"{site.url}/dist/", "code": EXERCISE})
 
 
-@pytest.mark.parametrize("name", ["pyodide.asm.wasm", "pyodide.asm.mjs", "rpds.wasm", "python_stdlib.zip"])
+@pytest.mark.parametrize("name", ["pyodide.asm.wasm", "pyodide.asm.mjs", "rpds.wasm", "library.bin"])
 def test_a_missing_file_is_named(new_tab, serve, script, name):
     broken = serve()
     broken.route(f"/dist/pyodide/{name}", lambda _: Response(status_code=404))
