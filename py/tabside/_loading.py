@@ -66,7 +66,16 @@ async def load_model(
     with signal.child() as own:
         try:
             choice = await resolve(port, options, own)
-            engine = await acquire(partial(_start, port, choice, report), discard, own)
+            while True:
+                try:
+                    engine = await acquire(partial(_start, port, choice, report), discard, own)
+                    break
+                except TabsideError as error:
+                    from ._sources.fallback import next_choice
+
+                    if not (following := await next_choice(port, options, choice, error)):
+                        raise
+                    choice = following
             try:
                 report(replace(latest, phase="ready", file=None, fraction=1.0))
                 if own.is_set():

@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import pytest
+from starlette.responses import Response
 
 from tests.support import DIST
 from tests.support.faulty_server import Answer, FaultyServer
@@ -82,6 +83,32 @@ def test_a_packed_folder_is_checked_and_loads_with_its_server_gone(tab, server, 
     assert load(tab, folder)["text"]
     assert len(cached(tab)[folder + "/"]["files"]) == 2
     assert tab.run("return tabside.deleteCachedModel(arg)", folder)
+
+
+def test_a_gguf_file_needs_no_extension_even_with_its_server_gone(tab, server, tiny_gguf):
+    url = server.offer("/download", Answer(tiny_gguf.read_bytes())) + "?id=7"
+    assert load(tab, url)["engine"] == "wllama"
+    server.stop()
+    assert load(tab, url)["text"]
+    assert tab.run("return tabside.deleteCachedModel(arg)", url)
+
+
+def test_a_gpu_that_fails_leaves_the_model_to_the_cpu_with_no_second_download(new_tab, serve, server, tiny_gguf):
+    """The page and the engine's worker are told of a GPU that wllama then cannot use."""
+    boast = """Object.defineProperty(navigator, 'gpu', { value: { requestAdapter: async () => ({
+        info: {}, features: new Set(['shader-f16']), limits: { maxBufferSize: 1e9, maxStorageBufferBindingSize: 1e9 },
+    }) } });"""
+    crash = "addEventListener('message', ({ data }) => data.value?.backend === 'webgpu' && (self.onGpu = true));"
+    crash += "self.Worker = class extends Worker { constructor(...a) { if (self.onGpu) throw 1; super(...a); } };"
+    site = serve()
+    script = boast + crash + (DIST / "engines/wllama.js").read_text()
+    site.route("/dist/engines/wllama.js", lambda _: Response(script, media_type="text/javascript"))
+    tab = new_tab(site)
+    server.offer(f"/hub/{SMOL}-GGUF/resolve/main/smollm2-360m-instruct-q8_0.gguf", Answer(tiny_gguf.read_bytes()))
+    tab.run(boast + "tabside.configure({ hubUrl: arg })", server.url + "/hub")
+    loaded = load(tab, SMOL)
+    assert (loaded["backend"], bool(loaded["text"]), len(server.requests)) == ("wasm", True, 1)
+    assert [(one["backend"], one["reason"][:18]) for one in loaded["passedOver"]] == [("webgpu", "it failed to start")]
 
 
 def test_a_signal_cancels_a_download(tab, server, tiny_gguf):

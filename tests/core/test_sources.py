@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tabside._errors import TabsideError
+from tabside._loading import load_model
+from tabside._signal import Signal
 from tabside._sources import LoadOptions, resolve
 from tabside._sources.catalogue import CATALOGUE
 from tabside._sources.choose import list_models
@@ -18,9 +20,10 @@ FILE = {"sha256": "ab" * 32, "size": 5}
 
 
 class Host:
-    def __init__(self, manifest="", cached=(), **device):
+    def __init__(self, manifest="", cached=(), opening="", **device):
         plain = {"chrome": "missing", "gpu": None, "memoryGb": 8, "mobile": False, "freeStorageBytes": 10**11}
         self.answers = {"device.probe": plain | device, "cache.manifest": manifest, "cache.list": [{"files": cached}]}
+        self.answers["address.opening"] = opening
         self.calls = []
 
     async def call(self, method, value=None, **_):
@@ -76,6 +79,8 @@ async def test_a_gguf_spec_has_only_what_was_given_and_asks_the_host_nothing():
         ("file:///home/m.gguf", {}, "INVALID_MODEL", "pass a File"),
         ("http://[/m.gguf", {}, "INVALID_MODEL", "not a valid URL"),
         ("/folder/", {"engine": "wllama"}, "INVALID_MODEL", "tabside-manifest.json"),
+        (f"{HUB}/a/b-GGUF", {}, "INVALID_MODEL", "the GGUF file itself"),
+        ("/folder/onnx/model.ONNX", {}, "INVALID_MODEL", "the folder that holds"),
         ("m.gguf", {"engine": "transformers"}, "INVALID_OPTION", "runs on wllama"),
         ("m.gguf", {"dtype": "q4"}, "INVALID_OPTION", "no dtype"),
         (None, {"file": 1, "engine": "webllm"}, "INVALID_OPTION", "runs on wllama"),
@@ -98,7 +103,7 @@ async def test_a_manifest_gives_each_file_its_hash():
     spec = (await choose("/packed?key=1", host, sha256="cd" * 32)).spec
     assert spec["source"] == "https://app.test/packed/a%20b.gguf?key=1"
     assert (spec["settings"]["files"], "sha256" in spec) == ({spec["source"]: FILE}, False)
-    assert host.calls[0][1]["sha256"] == "cd" * 32
+    assert host.calls[-1][1]["sha256"] == "cd" * 32
     spec = (await choose("/packed/", Host(json.dumps({"version": 1, "entry": "", "files": {"c.json": FILE}})))).spec
     assert (spec["bridge"], spec["settings"]) == ("engines/transformers", {"files": {"c.json": FILE}})
 
@@ -155,3 +160,67 @@ async def test_webllm_gets_the_form_that_the_gpu_can_run():
 async def test_every_catalogue_model_runs_on_a_plain_device():
     usable = {verdict.model for verdict in (await list_models(Host(), LoadOptions())).catalogue if not verdict.reason}
     assert usable == {entry.name for entry in CATALOGUE}
+
+
+async def test_a_url_with_no_extension_is_told_by_its_bytes():
+    assert (await choose("/get?id=1", Host(opening="GGUF"))).spec["source"] == "https://app.test/get?id=1"
+    assert (await choose("/folder", Host(opening="<!do"))).engine == "transformers"
+
+
+class FailingHost(Host):
+    """Every engine fails with `code`, unless it is held to a backend in `working`. So does Chrome."""
+
+    def __init__(self, code="ENGINE_CRASHED", working=("wasm",), **device):
+        super().__init__(**{"gpu": GPU} | device)
+        self.code, self.working, self.specs = code, working, []
+
+    async def call(self, method, value=None, **_):
+        if method in self.answers:
+            return self.answers[method]
+        if method == "engine.load":
+            self.specs.append(value)
+            if value.get("backend") in self.working:
+                info = {"engine": "any", "model": "any", "capabilities": [], "sampling": [], "controlTokens": []}
+                return {"id": 1, "info": info}
+        raise TabsideError(self.code, "Out of order.")
+
+    async def load(self, source=None, **options):
+        return (await load_model(self, LoadOptions(source, base_url=PAGE, **options), lambda _: None, Signal())).choice
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "named"),
+    [(None, {}, LARGE), (SMOL, {}, SMOL), (SMOL, {"dtype": "q4"}, SMOL), ("m.gguf", {"backend": "auto"}, "m.gguf")],
+)
+async def test_what_the_gpu_cannot_start_runs_from_the_same_files_on_the_cpu(source, options, named):
+    host = FailingHost()
+    failed = (await host.load(source, **options)).passed_over[-1]
+    first, second = host.specs
+    assert second == first | {"backend": "wasm"}
+    assert (failed.model, failed.backend, failed.reason) == (named, "webgpu", "it failed to start: Out of order.")
+
+
+@pytest.mark.parametrize(
+    ("host", "source", "options", "attempts"),
+    [
+        ({"working": ()}, None, {}, 2),
+        ({}, SMOL, {"backend": "webgpu"}, 1),
+        ({"code": "DOWNLOAD_FAILED"}, None, {}, 1),
+        ({"gpu": None}, "m.gguf", {}, 1),
+        ({}, "/folder/", {}, 1),
+        ({}, SMOL, {"dtype": "q4f16"}, 1),
+        ({}, SMOL, {"engine": "webllm"}, 1),
+        ({"chrome": "available"}, None, {"engine": "chrome"}, 0),
+    ],
+)
+async def test_nothing_else_is_tried_that_needs_other_files_or_was_not_left_to_us(host, source, options, attempts):
+    host = FailingHost(**host)
+    with pytest.raises(TabsideError, match="Out of order"):
+        await host.load(source, **options)
+    assert len(host.specs) == attempts
+
+
+async def test_if_chrome_fails_to_start_the_choice_goes_on():
+    host = FailingHost(working=("webgpu",), chrome="available")
+    [failed] = (await host.load()).passed_over
+    assert (failed.engine, "Out of order" in failed.reason, len(host.specs)) == ("chrome", True, 1)

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
 from .._checks import BOOLEAN, FUNCTION, RECORD, TEXT, Check, Spell, integer, number, read_record
 from .._errors import TabsideError
 from .._loading import LOAD_CHECKS
-from .._sources.options import HUB_URL
+from .._sources.options import hub_folder
 from .._turn.splitters import Tags
 from .streams import THINKING_CHECKS
 
@@ -45,8 +44,7 @@ class Config:
         return Tags(tags["open_tag"], tags["close_tag"]) if tags else None
 
     def folder_url(self, hub_url: str | None) -> str:
-        base = (self.weights_base_url or hub_url or HUB_URL).rstrip("/")
-        return f"{base}/{quote(self.model['model_id'])}/resolve/{quote(self.model.get('revision', 'main'), safe='')}/"
+        return hub_folder(self.weights_base_url or hub_url, self.model["model_id"], self.model.get("revision", "main"))
 
 
 def read_config(given: Any, spell: Spell = str) -> Config:

@@ -5,14 +5,13 @@ They act on `token` events and pass the rest on. Text that they hold back comes 
 
 from __future__ import annotations
 
-import random
-import string
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeVar
 
 from .._checks import BOOLEAN, FUNCTION, TEXT, Check, Spell, one_of, read_record
 from .._engine.protocol import RawCall
 from .._errors import TabsideError
+from .._messages import new_call_id
 from .._tools import Rejected, parse_arguments
 from .._turn.profiles import QWEN_ENVELOPE, THINK
 from .._turn.splitters import EnvelopeSplitter, Tags, TagSplitter
@@ -58,9 +57,7 @@ def split_thinking(
 
 
 def call_parser(given: Any, spell: Spell = str) -> Parser:
-    new_id = read_record(given, {"format": one_of("qwen"), "generate_id": FUNCTION}, spell).get(
-        "generate_id", new_call_id
-    )
+    new_id = read_record(given, {"format": one_of("qwen"), "generate_id": FUNCTION}, spell).get("generate_id", event_id)
     splitter = EnvelopeSplitter(QWEN_ENVELOPE)
 
     def parse(text: str | None) -> Iterator[EngineEvent]:
@@ -125,5 +122,5 @@ def call_event(call: RawCall, call_id: str) -> CallEvent:
         return CallEvent(call_id, call.name, {"_raw": call.arguments})
 
 
-def new_call_id() -> str:
-    return "tc_" + "".join(random.choices(string.digits + string.ascii_lowercase, k=8))
+def event_id() -> str:
+    return f"tc_{new_call_id()[:8]}"

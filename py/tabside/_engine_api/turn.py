@@ -20,7 +20,7 @@ from .._turn.profiles import THINK, profile_of
 from .._turn.splitters import Tags
 from .config import read_complete
 from .events import CallEvent, EngineEvent, TokenEvent, UsageEvent
-from .streams import TEXTS, call_event, new_call_id
+from .streams import TEXTS, call_event, event_id
 
 LIST = instance((list, tuple), "a list")
 _CHECKS = {
@@ -68,9 +68,9 @@ class Turn:
             if isinstance(event, TextEvent):
                 emit(TokenEvent(event.text))
             elif isinstance(event, ToolEvent):
-                emit(CallEvent(new_call_id(), event.call.name, event.call.arguments))
+                emit(CallEvent(event_id(), event.call.name, event.call.arguments))
             elif isinstance(event, ToolValidationErrorEvent):
-                emit(call_event(event.request, new_call_id()))
+                emit(call_event(event.request, event_id()))
 
         result = await model.generate(self._messages, self._options, on_event, signal)
         if limit := result.context_limit:

@@ -13,6 +13,7 @@ from .._signal import Signal
 from .options import Choice, LoadOptions, choice_of
 
 MANIFEST = "tabside-manifest.json"
+_PARTS = (".onnx", ".safetensors", ".json")
 _HUB_PAGE = re.compile(r"^(https://huggingface\.co/[^/?#]+/[^/?#]+)(?:/(?:blob|tree)/|/?$)")
 
 
@@ -29,6 +30,13 @@ async def from_address(port: Port, source: str, options: LoadOptions, signal: Si
         return choice_of("wllama", options, source=url)
     if options.engine == "webllm" or (options.engine == "auto" and "-mlc/" in f"{parts.path.lower()}/"):
         return choice_of("webllm", options, source=url)
+    if parts.path.lower().endswith(_PARTS):
+        advice = "Give the URL of the folder that holds its config.json, or of a GGUF file"
+        raise TabsideError("INVALID_MODEL", f"{url} is only one file of a model. {advice}.")
+    # A signed or content-addressed link has no extension, so only its bytes tell it from a folder.
+    may_be_file = options.engine == "auto" and not parts.path.endswith("/")
+    if may_be_file and await port.call("address.opening", {"url": url, "length": 4}, signal=signal) == "GGUF":
+        return choice_of("wllama", options, source=url)
     return await _from_folder(port, _inside(url, ""), options, signal)
 
 
@@ -37,7 +45,7 @@ async def _from_folder(port: Port, folder: str, options: LoadOptions, signal: Si
     url = _inside(folder, MANIFEST)
     text = await port.call("cache.manifest", {"url": url, "model": folder, "sha256": options.sha256}, signal=signal)
     if not text:
-        if options.engine == "wllama":
+        if options.engine == "wllama" or (options.engine == "auto" and "-gguf/" in folder.lower()):
             raise TabsideError("INVALID_MODEL", f"{folder} has no {MANIFEST}. Give the URL of the GGUF file itself.")
         return choice_of("transformers", options, source=folder)
     files, entry = _read_manifest(text, url)

@@ -37,6 +37,12 @@ async def from_name(port: Port, name: str | None, options: LoadOptions) -> Choic
     raise TabsideError("INVALID_MODEL", f"No model is named {name[:200]!r}. {advice}: {names}.")
 
 
+async def after_chrome(port: Port, options: LoadOptions, reason: str) -> Choice:
+    """The automatic choice, once Chrome's model has been ruled out for `reason`."""
+    (chrome, verdict), *rest = await _judge_defaults(port, await port.call("device.probe"), options)
+    return _first([(chrome, replace(verdict, reason=reason)), *rest], options)
+
+
 async def list_models(port: Port, options: LoadOptions) -> Listing:
     device = await port.call("device.probe")
     return Listing(
@@ -84,7 +90,7 @@ def _first(judged: Judged, options: LoadOptions) -> Choice:
             choice = choice_of(
                 way.engine, options, way.settings, source=way.source, backend=way.backend, dtype=way.dtype
             )
-            return replace(choice, passed_over=verdicts[:index])
+            return replace(choice, passed_over=verdicts[:index], model=way.model)
     name = options.source or "a model"
     if not verdicts:
         asked = f"the engine {options.engine} and the backend {options.backend or 'auto'}"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from .._errors import TabsideError
 
-HUB_URL = "https://huggingface.co"
+_HUB_URL = "https://huggingface.co"
 # The options that each engine cannot honour. A thread count is a hint, so it never rules an engine out.
 _UNSUPPORTED = {
     "chrome": ("dtype", "context_size", "sha256", "mmproj", "chat_template"),
@@ -16,6 +16,10 @@ _UNSUPPORTED = {
     "wllama": ("dtype",),
     "transformers": ("mmproj",),
 }
+
+
+def hub_folder(hub_url: str | None, repository: str, revision: str = "main") -> str:
+    return f"{(hub_url or _HUB_URL).rstrip('/')}/{quote(repository)}/resolve/{quote(revision, safe='')}/"
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class LoadOptions:
     chat_template: str | None = None
 
     def hub_folder(self, repository: str) -> str:
-        return f"{urljoin(self.base_url, self.hub_url or HUB_URL).rstrip('/')}/{repository}/resolve/main/"
+        return hub_folder(self.hub_url and urljoin(self.base_url, self.hub_url), repository)
 
     def objection(self, engine: str) -> str | None:
         """Why `engine` cannot serve these options, if it cannot."""
@@ -66,6 +70,8 @@ class Choice:
     spec: dict[str, Any]
     """An `EngineSpec` of `worker/engine-table.ts`. Empty for Chrome, which is not loaded by one."""
     passed_over: list[Verdict] = field(default_factory=list)
+    model: str | None = None
+    """Its name, if it is from the catalogue."""
 
 
 def choice_of(engine: str, options: LoadOptions, settings: dict[str, Any] | None = None, **spec: Any) -> Choice:

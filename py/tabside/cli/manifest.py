@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from .._errors import TabsideError
+from .._sources.address import MANIFEST as MANIFEST
 
-MANIFEST = "tabside-manifest.json"
 VERSION = 1
 
 
