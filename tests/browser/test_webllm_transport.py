@@ -312,3 +312,25 @@ def test_a_fallback_page_does_not_stay_in_the_cache(tab, site):
         config,
     )
     assert (code, cached) == ("INVALID_MODEL", False)
+
+
+def test_full_storage_is_named(new_tab, site):
+    tab = prepare(new_tab(webgpu=True), site)
+    session = tab.page.context.new_cdp_session(tab.page)
+    session.send("Storage.overrideQuotaForOrigin", {"origin": site.url, "quotaSize": 1})
+    script = "return loadLanguageModel(MODEL_URL, { engine: 'webllm' }).catch((error) => error.code)"
+    assert tab.run(script) == "STORAGE_FULL"
+
+
+def test_what_is_transparent_reaches_the_model_as_white(tab):
+    pixel = tab.run("""
+        const engine = shaped([[{ content: 'a' }, 'stop']]), { create } = engine.chat.completions;
+        let url;
+        engine.chat.completions.create = ({ messages }) => ((url = messages[0].content[0].image_url.url), create());
+        const surface = new OffscreenCanvas(2, 2).getContext('2d');
+        const media = { images: {}, resolve: async () => ({ blob: await surface.canvas.convertToBlob() }) };
+        const picture = { type: 'image', source: { type: 'url', value: 'clear' } };
+        await run(experimental_webllm({ engine, media }), input(user([picture])));
+        surface.drawImage(await createImageBitmap(await (await fetch(url)).blob()), 0, 0);
+        return [...surface.getImageData(0, 0, 1, 1).data]""")
+    assert pixel == [255] * 4

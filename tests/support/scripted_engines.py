@@ -10,6 +10,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 WEBLLM = HERE.parents[1] / "node_modules/@mlc-ai/web-llm/lib/index.js"
+VISION = "Phi-3.5-vision-instruct-q4f32_1-MLC"
+"""The same folder, under a name that WebLLM's catalogue gives to a model that sees."""
 SPECIAL = ["<|im_start|>", "<|im_end|>"]
 
 
@@ -58,7 +60,7 @@ def scripted_library(route):
 
 
 def serve(route):
-    name = route.request.url.partition("/scripted/")[2]
+    name = route.request.url.partition("/scripted/")[2].replace(VISION, "model")
     model = {
         "model/model.wasm": "",
         "model/resolve/main/mlc-chat-config.json": CHAT_CONFIG,

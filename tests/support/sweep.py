@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.scripted_engines import prepare
+from tests.support.scripted_engines import VISION, prepare
 from tests.support.tiny_onnx import write_tiny_onnx_with
 from tests.support.tiny_projector import write_tiny_projector
 
@@ -30,17 +30,18 @@ const small = { numThreads: 1, contextSize: 2048 };
 let appEngine;
 window.subjects = {
   scripted: { load: () => testing.scriptedModel(() => ({ text: REPLY }), { capabilities: ['image'] }), media: true },
-  wllama: { load: () => loadLanguageModel(arg, { ...small, mmproj: '/files/sweep-mmproj.gguf' }), media: true },
+  wllama: { load: () => loadLanguageModel(arg.tiny, { ...small, mmproj: '/files/sweep-mmproj.gguf' }), media: true },
   transformers: {
     load: () => loadLanguageModel('/files/sweep-onnx/', { ...small, engine: 'transformers', backend: 'wasm' }),
     media: true,
   },
-  webllm: { load: () => loadLanguageModel(MODEL_URL, { engine: 'webllm' }) },
+  webllm: { load: () => loadLanguageModel(arg.vision), media: true },
   webllmOfTheApp: {
     async load() {
       appEngine ??= await createWebLlmEngine();
       return loadLanguageModel(experimental_webllm_tools({ engine: appEngine, toolPhase }));
     },
+    media: true,
   },
   chrome: {
     load: () => loadLanguageModel(undefined, { engine: 'chrome' }),
@@ -79,7 +80,7 @@ def sweep_tab(tab, site, tiny_url):
         route.fulfill(response=real, body=_EXPOSE + real.text())
 
     write_models(site.folder)
-    prepare(tab, site).run(SUBJECTS, tiny_url)
+    prepare(tab, site).run(SUBJECTS, {"tiny": tiny_url, "vision": f"/scripted/{VISION}/"})
     tab.page.context.route("**/dist/worker.js", exposed)
     return tab
 

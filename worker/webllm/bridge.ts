@@ -3,9 +3,11 @@ import type * as WebLlm from '@mlc-ai/web-llm';
 import type { Bridge, Capability, Chunk, EngineInfo, Finish, LoadSpec, Progress, Request } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
 import type { Context } from '../peer.ts';
+import { probeGpu } from '../shared/device.ts';
 import { importLibrary } from '../shared/library.ts';
 import { vendorFile } from '../vendor.ts';
 import { WebLlmChat } from './chat.ts';
+import { explainFailure, filesUrl, findRecord } from './files.ts';
 import { PLACEHOLDER, SAMPLING } from './request.ts';
 
 interface ChatConfig {
@@ -17,29 +19,27 @@ interface TokenizerFile {
   added_tokens?: { content: string; special: boolean }[];
 }
 
+const VISION_MODEL: WebLlm.ModelType.VLM = 2;
+
 export class WebLlmBridge implements Bridge {
   #engine: WebLlm.MLCEngine | undefined;
   #chat!: WebLlmChat;
 
   async load(spec: LoadSpec, { signal, emit }: Context<Progress>): Promise<EngineInfo> {
-    const { source, contextSize } = spec;
-    if (source === undefined || spec.backend === 'wasm' || spec.sha256 !== undefined) {
-      throw new TabsideError(
-        'INVALID_OPTION',
-        "WebLLM takes a catalogue id or a folder's URL, runs only on WebGPU and checks no sha256.",
-      );
-    }
-    const adapter = await navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
-    if (!adapter) throw new TabsideError('PLATFORM_UNSUPPORTED', "WebLLM needs WebGPU. Use the engine 'wllama' here.");
+    const { source = '', contextSize } = spec;
+    const gpu = await probeGpu();
+    if (!gpu) throw new TabsideError('PLATFORM_UNSUPPORTED', "WebLLM needs WebGPU. Use the engine 'wllama' here.");
     // Most catalogue entries that need the feature do not say so, and would fail after the download.
-    if (/q\df16/.test(source) && !adapter.features.has('shader-f16')) {
+    if (/q\df16/.test(source) && !gpu.shaderF16) {
       throw new TabsideError('PLATFORM_UNSUPPORTED', `${source} needs a GPU with shader-f16. Use its q4f32 form.`);
     }
 
     const webllm = await importLibrary<typeof WebLlm>(vendorFile(spec.vendorUrl, '@mlc-ai/web-llm', 'lib/index.js'));
     const record = findRecord(source, webllm.prebuiltAppConfig.model_list);
-    const appConfig = { model_list: [record] };
-    const engine = new webllm.MLCEngine({ appConfig, initProgressCallback: (report) => emit(toProgress(report)) });
+    const engine = new webllm.MLCEngine({
+      appConfig: { model_list: [record] },
+      initProgressCallback: (report) => emit(toProgress(report)),
+    });
     this.#engine = engine;
     const sizes = contextSize === undefined ? {} : { context_window_size: contextSize, sliding_window_size: -1 };
     try {
@@ -50,15 +50,7 @@ export class WebLlmBridge implements Bridge {
       });
     } catch (cause) {
       signal.throwIfAborted();
-      if (cause instanceof SyntaxError || cause instanceof WebAssembly.CompileError) {
-        // WebLLM never revalidates, so a fallback page that came with status 200 would stay for good.
-        await webllm.deleteChatConfigInCache(record.model_id, appConfig);
-        await webllm.deleteModelWasmInCache(record.model_id, appConfig);
-        throw new TabsideError('INVALID_MODEL', `${source} is not a WebLLM model: ${cause.message}`, { cause });
-      }
-      if (!/Failed to (fetch|execute 'add')|NetworkError|Cannot fetch|Unable to fetch/.test(String(cause))) throw cause;
-      const files = `${filesUrl(record.model)} or ${record.model_lib}`;
-      throw new TabsideError('DOWNLOAD_FAILED', `A file of the model could not be fetched from ${files}.`, { cause });
+      throw await explainFailure(cause, record);
     }
     return this.#describe(engine, record, sizes);
   }
@@ -109,25 +101,6 @@ export class WebLlmBridge implements Bridge {
   async close(): Promise<void> {
     await this.#engine?.unload();
   }
-}
-
-const VISION_MODEL: WebLlm.ModelType.VLM = 2;
-
-/** A folder holds the model's library as `model.wasm`, and its other files under `resolve/main/`. */
-function findRecord(source: string, catalogue: WebLlm.ModelRecord[]): WebLlm.ModelRecord {
-  if (/^https?:/.test(source)) {
-    const model = filesUrl(source);
-    return { model, model_id: source, model_lib: new URL('../../model.wasm', model).href };
-  }
-  const record = catalogue.find(({ model_id }) => model_id.toLowerCase() === source.toLowerCase());
-  if (!record) throw new TabsideError('INVALID_MODEL', `WebLLM's catalogue has no model "${source}".`);
-  return record;
-}
-
-/** Where WebLLM looks for a model's files. */
-function filesUrl(model: string): string {
-  const folder = model.replace(/\/?$/, '/');
-  return new URL(/\/resolve\/.+\//.test(folder) ? folder : `${folder}resolve/main/`).href;
 }
 
 function toProgress({ text, progress }: WebLlm.InitProgressReport): Progress {

@@ -50,8 +50,9 @@ export class WebLlmChat {
   /** Settles only once the engine's lock is free again. */
   async stream(request: Request, { signal, emit }: Context<Chunk>): Promise<Finish> {
     if (request.grammar !== undefined && this.#rejected.has(request.grammar)) throw grammarError();
+    const literalTurns = this.#model?.literalTurns ?? false;
     const fresh: WebLlmMessage[] = [];
-    for (const message of request.messages) fresh.push(await toMessage(message, this.#model?.literalTurns ?? false));
+    for (const message of request.messages) fresh.push(await toMessage(message, literalTurns));
     if (signal.aborted) return CANCELLED;
 
     const given = fresh.map((message) => JSON.stringify(message));
@@ -99,10 +100,7 @@ export class WebLlmChat {
       const capped = request.maxTokens !== undefined && (outputTokens ?? Infinity) >= request.maxTokens;
       return { reason: capped ? 'length' : 'context', ...counts };
     }
-    const asGiven = await toMessage(
-      { role: 'assistant', content: text.slice(hidden) },
-      this.#model?.literalTurns ?? false,
-    );
+    const asGiven = await toMessage({ role: 'assistant', content: text.slice(hidden) }, literalTurns);
     this.#last = {
       given: [...given, JSON.stringify(asGiven)],
       stored: [...messages, { role: 'assistant', content: text }],

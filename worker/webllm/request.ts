@@ -1,7 +1,7 @@
 /** Converts a request to WebLLM's form, undoing what WebLLM would do to its text and its seed. */
-import type { ChatMessage, Part, Request, Sampling } from '../bridge.ts';
+import type { ChatMessage, Request, Sampling } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
-import { decodeImage } from '../shared/decode-image.ts';
+import { paintImage } from '../shared/paint-image.ts';
 import type { WebLlmMessage, WebLlmPart, WebLlmRequest } from './types.ts';
 
 const SAMPLING_NAMES = {
@@ -59,16 +59,17 @@ export async function toMessage(message: ChatMessage, literalTurns: boolean): Pr
     throw new TabsideError('FEATURE_UNSUPPORTED', 'WebLLM takes images only ahead of the text of their message.');
   }
   const images: WebLlmPart[] = [];
-  for (const part of media) images.push({ type: 'image_url', image_url: { url: await toDataUrl(part) } });
+  for (const part of media) images.push({ type: 'image_url', image_url: { url: await toDataUrl(part.blob) } });
   return { role: 'user', content: text ? [...images, { type: 'text', text }] : images };
 }
 
-async function toDataUrl({ blob, mimeType }: Extract<Part, { blob: Blob }>): Promise<string> {
-  (await decodeImage(blob)).close();
+/** WebLLM drops the alpha channel, which would turn a drawing on a transparent ground black. */
+async function toDataUrl(image: Blob): Promise<string> {
+  const painted = await (await paintImage(image)).canvas.convertToBlob();
   const reader = new FileReader();
   return new Promise((resolve, reject) => {
     reader.onload = () => resolve(reader.result as string);
     reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob.slice(0, blob.size, mimeType));
+    reader.readAsDataURL(painted);
   });
 }
