@@ -19,6 +19,7 @@ def test_ask_and_serve(source, clone, tmp_path, tiny_gguf, new_tab, expected):
         run(tmp_path, pip, "wheel", "--no-deps", clone)
         url = next(tmp_path.glob("*.whl")).as_uri()
     run(tmp_path, pip, "install", f"tabside[cli] @ {url}")
+    assert list(tmp_path.glob("env/lib/*/site-packages/tabside/py.typed"))
 
     model = ["--model", tiny_gguf, "--models", "models"]
     assert run(tmp_path, tabside, "ask", *model, "--temperature", "0", "--max-tokens", "8", QUESTION) == expected + "\n"

@@ -185,6 +185,17 @@ def test_full_storage_gives_an_uncached_run(new_tab, module_url, site, server, a
     assert not tab.run("return stored(arg)", url)
 
 
+def test_a_file_that_fits_neither_in_storage_nor_in_memory_is_storage_full(new_tab, module_url, site, server):
+    tab = new_tab()
+    tab.run(SETUP, module_url)
+    session = tab.page.context.new_cdp_session(tab.page)
+    session.send("Storage.overrideQuotaForOrigin", {"origin": site.url, "quotaSize": 500_000})
+    tab.run("Response.prototype.blob = async () => { throw new TypeError('Failed to fetch') }")  # as Chromium says it
+    url = server.offer("/m", Answer(BODY))
+    error = failure(tab, url)
+    assert (error.code, url in error.message) == ("STORAGE_FULL", True)
+
+
 def test_blocked_storage_gives_an_uncached_run(new_tab, module_url, server):
     tab = new_tab()
     tab.run(SETUP, module_url)

@@ -10,13 +10,18 @@ def module_tab(new_module_tab, files):
     write_tiny_onnx_with("image", files / "hub/org/tiny/resolve/v1")
     tab = new_module_tab(webgpu=True)
     tab.run("""
-        const preset = { ...tabside.smollm2_360m, model: { modelId: 'org/tiny', revision: 'v1' }, dtype: 'fp32' };
+        const model = { modelId: 'org/tiny', revision: 'v1' };
+        window.preset = tabside.definePreset({ ...tabside.smollm2_360m, model, dtype: 'fp32' });
         window.make = (options) => tabside.createEngine({ ...preset, weightsBaseUrl: '/files/hub', ...options });
         window.hello = [{ role: 'user', text: 'Hello' }];
         window.textOf = (events) => events.map((event) => event.text ?? '').join('');
         window.engine = make();
     """)
     return tab
+
+
+def test_define_preset_gives_back_the_very_preset(tab):
+    assert tab.run("return tabside.definePreset(preset) === preset")
 
 
 def test_an_engine_loads_lazily_generates_and_is_disposed(tab):

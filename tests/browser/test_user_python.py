@@ -1,5 +1,6 @@
 """The wheel in stock Pyodide, installed by micropip, on a page and in a worker."""
 
+import zipfile
 from contextlib import contextmanager
 
 import pytest
@@ -64,6 +65,7 @@ def cdn(python):
 def test_the_wheel_is_small_and_pure():
     [wheel] = DIST.glob("wheels/tabside_browser-*-py3-none-any.whl")
     assert wheel.stat().st_size <= 300_000
+    assert "tabside/py.typed" in zipfile.ZipFile(wheel).namelist()
 
 
 def test_a_real_engine_answers_as_in_javascript_with_no_second_python(python, site, tiny_url, answer):
