@@ -10,7 +10,9 @@ import os
 from pathlib import Path
 
 import pytest
+from starlette.responses import HTMLResponse
 
+from tabside.cli.server import ISOLATED
 from tests.support import scripted_engines
 
 FOLDER = os.environ.get("TABSIDE_WEBLLM_MODEL")
@@ -137,3 +139,25 @@ def test_a_model_that_tabside_owns_runs_a_tool_and_answers_in_a_schema(tab):
     assert ([call["name"] for call in result["toolCalls"]], result["stopReason"]) == (["weather"], "complete")
     assert isinstance(result["output"]["ok"], bool)
     assert result["usage"]["cachedInputTokens"] > 0
+
+
+def test_a_strict_policy_on_the_page_and_the_assets(new_tab, serve):
+    site = serve(ISOLATED | {"Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'"})
+    answer = new_tab(site, webgpu=True).run(
+        """const model = await tabside.loadLanguageModel(arg, { engine: 'webllm', contextSize: 128 });
+        const messages = [{ role: 'system', content: 'Be brief.' }, { role: 'user', content: 'Hi' }];
+        return (await model.generate(messages, { structuredOutput: { schema: { enum: [1, 2] } } }).result()).output""",
+        site.mount("/webllm-model", Path(FOLDER)) + "/",
+        timeout=SECONDS,
+    )
+    assert answer in (1, 2)
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tensor-cache.json", "params_shard_1.bin"])
+def test_a_page_in_place_of_a_file_is_not_kept(new_tab, serve, name):
+    site = serve()
+    url = site.mount("/webllm-model", Path(FOLDER)) + "/"
+    site.route(f"/webllm-model/resolve/main/{name}", lambda _: HTMLResponse("<!doctype html>"))
+    script = """const error = await tabside.loadLanguageModel(arg, { engine: 'webllm' }).catch((error) => error);
+        return [error.code, await tabside.listCachedModels()]"""
+    assert new_tab(site, webgpu=True).run(script, url, timeout=SECONDS) == ["INVALID_MODEL", []]

@@ -35,9 +35,12 @@ export async function explainFailure(cause: unknown, record: WebLlm.ModelRecord)
     const message = `A file of the model could not be fetched from ${files} or ${record.model_lib}.`;
     return new TabsideError('DOWNLOAD_FAILED', message, { cause });
   }
-  if (!(cause instanceof SyntaxError || cause instanceof WebAssembly.CompileError)) return cause;
-  // WebLLM never revalidates, so a fallback page that came with status 200 would stay for good.
+  const tokenizer = await caches.match(`${files}tokenizer.json`); // its parser only traps, as it does for many reasons
+  const unreadable = /^(SyntaxError|CompileError)|exceeds shard size/.test(String(cause));
+  if (!unreadable && !tokenizer?.headers.get('content-type')?.startsWith('text/html')) return cause;
+  // WebLLM never revalidates, so half a file, or a fallback page that came with status 200, would stay for good.
   await deleteCachedModel(`${files}mlc-chat-config.json`);
   await deleteCachedModel(record.model_lib);
-  return new TabsideError('INVALID_MODEL', `${record.model_id} is not a WebLLM model: ${messageOf(cause)}`, { cause });
+  const message = `A file of ${record.model_id} is cut short, or is not a WebLLM model's: ${messageOf(cause)}`;
+  return new TabsideError('INVALID_MODEL', message, { cause });
 }
