@@ -37,7 +37,8 @@ def install(folder, *packages):
 
 
 @pytest.fixture(scope="module", params=["tarball", "git"])
-def app(request, clone, tmp_path_factory, tiny_gguf):
+def app(request, clone, tmp_path_factory, tiny_gguf, playwright):
+    """Tests that use Playwright are run last, so all of these ask for it, or each app would be installed twice."""
     folder = tmp_path_factory.mktemp(request.param)
     (folder / "package.json").write_text('{"private": true, "type": "module"}')
     if request.param == "tarball":

@@ -48,7 +48,7 @@ def test_weights_survive_and_the_manifest_holds_their_hash(source, tmp_path, dty
     assert np.allclose(packed["blk.0.attn_k.weight"][[0, 1, 2, 3, 16, 17]], keys[[0, 8, 1, 9, 16, 24]], 0, tolerance)
 
 
-def test_bfloat16_shards_and_a_byte_order_mark_give_the_same_file(source, tmp_path):
+def test_bfloat16_shards_a_byte_order_mark_and_whole_floats_give_the_same_file(source, tmp_path):
     weights = {key: value.astype(ml_dtypes.bfloat16) for key, value in load_file(source / "model.safetensors").items()}
     save_file({key: value.astype(np.float32) for key, value in weights.items()}, source / "model.safetensors")
     pack(source, tmp_path / "whole")
@@ -57,6 +57,7 @@ def test_bfloat16_shards_and_a_byte_order_mark_give_the_same_file(source, tmp_pa
     for name in set(shard_of.values()):
         save_file({key: value for key, value in weights.items() if shard_of[key] == name}, source / name)
     (source / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shard_of}))
+    edit(source / "config.json", hidden_size=64.0, num_key_value_heads=2.0)
     for path in source.glob("*.json"):
         path.write_text(path.read_text(), encoding="utf-8-sig")
     assert pack(source, tmp_path / "sharded") == 0
@@ -86,6 +87,10 @@ def test_onnx_is_a_folder_with_every_file_listed(source, tmp_path):
         ("config.json", {"rope_scaling": {"rope_type": "llama3"}}, "'llama3' rope scaling"),
         ("config.json", {"vocab_size": 10}, "more tokens"),
         ("config.json", {"num_hidden_layers": 3}, "lacks"),
+        ("config.json", {"hidden_size": "64"}, "hidden_size is wrong"),
+        ("config.json", {"vocab_size": float("nan")}, "vocab_size is wrong"),
+        ("config.json", {"tie_word_embeddings": "false"}, "tie_word_embeddings is wrong"),
+        ("tokenizer_config.json", {"eos_token": 2}, "eos_token is wrong"),
         ("tokenizer.json", {"pre_tokenizer": {"type": "Metaspace"}}, "this tokenizer"),
         ("tokenizer_config.json", {"chat_template": None}, "chat template"),
     ],

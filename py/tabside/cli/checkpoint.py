@@ -8,10 +8,39 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from .._errors import TabsideError
+
+_COUNT = {"type": "integer", "minimum": 1}
+_POSITIVE = {"type": "number", "exclusiveMinimum": 0}
+_RECORD = {"type": ["object", "null"]}
+_TOKEN = {"type": ["string", "object", "null"]}
+_SIZES = (
+    "hidden_size",
+    "intermediate_size",
+    "max_position_embeddings",
+    "num_attention_heads",
+    "num_hidden_layers",
+    "vocab_size",
+)
+_OPTIONAL_SIZES = ("head_dim", "num_key_value_heads")
+_ROPE = _RECORD | {"properties": {"rope_theta": _POSITIVE}}
+
+# What the converters read from each file. A missing key is reported where it is needed.
+_FIELDS: dict[str, dict[str, Any]] = {
+    "config.json": dict.fromkeys(_SIZES, _COUNT)
+    | dict.fromkeys(_OPTIONAL_SIZES, _COUNT | {"type": ["integer", "null"]})
+    | {"rms_norm_eps": _POSITIVE, "rope_theta": _POSITIVE, "rope_parameters": _ROPE, "rope_scaling": _ROPE}
+    | {"tie_word_embeddings": {"type": "boolean"}},
+    "tokenizer.json": {"model": {"type": "object"}, "pre_tokenizer": _RECORD, "added_tokens": {"type": "array"}},
+    "tokenizer_config.json": dict.fromkeys(("bos_token", "eos_token", "unk_token"), _TOKEN)
+    | {"chat_template": {"type": ["string", "array", "null"]}, "add_bos_token": {"type": ["boolean", "null"]}},
+    "model.safetensors.index.json": {"weight_map": {"type": "object", "additionalProperties": {"type": "string"}}},
+}
 
 
 def unsupported(what: str) -> TabsideError:
@@ -28,6 +57,8 @@ def read_json(path: Path) -> dict[str, Any]:
         raise TabsideError("INVALID_MODEL", f"Cannot read {path}: {error}") from error
     if not isinstance(value, dict):
         raise TabsideError("INVALID_MODEL", f"{path} does not hold a JSON object.")
+    if problem := best_match(Draft202012Validator({"properties": _FIELDS[path.name]}).iter_errors(value)):
+        raise TabsideError("INVALID_MODEL", f"In {path}, {problem.json_path[2:]} is wrong: {problem.message[:200]}.")
     return value
 
 
@@ -41,7 +72,8 @@ def read_config(folder: Path) -> dict[str, Any]:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     if (scaling := rope.get("rope_type", rope.get("type", "default"))) != "default":
         raise unsupported(f"a model with {scaling!r} rope scaling")
-    return config | {"rope_theta": float(rope.get("rope_theta", config.get("rope_theta", 10_000)))}
+    sizes = {name: int(config[name]) for name in (*_SIZES, *_OPTIONAL_SIZES) if config.get(name)}  # 64.0 is 64
+    return config | sizes | {"rope_theta": float(rope.get("rope_theta", config.get("rope_theta", 10_000)))}
 
 
 class Weights:
