@@ -1,6 +1,6 @@
-import type { EngineSpec } from '../worker/engine-table.ts';
 import { messageOf, TabsideError } from '../worker/errors.ts';
 import type { Context } from '../worker/peer.ts';
+import { type Choice, HeadStart, type Named } from './head-start.ts';
 import { toJson } from './json.ts';
 import { LanguageModel, type ModelRecord } from './model.ts';
 import { splitSignal } from './options.ts';
@@ -72,34 +72,22 @@ async function load(source: unknown, options: LoadOptions, scope: Scope, call: C
     );
   }
   const named = describeSource(source, scope);
-  const early = call.signal.aborted ? undefined : earlySpec(named, options);
-  const dropHeadStart = early ? scope.host.engines.headStart(early) : () => {};
-  if (early?.source) named.source = early.source;
-  call.signal.addEventListener('abort', dropHeadStart);
+  const headStart = new HeadStart(scope.host.engines, named, options, call.signal);
+  const emit = (event: LoadProgress | Choice) => ('spec' in event ? headStart.decide(event) : call.emit(event));
   try {
-    const value = { ...named, options, baseUrl: baseUrl(), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
-    return await scope.call<ModelRecord, LoadProgress>('model.load', value, call);
+    const hubUrl = settings.hubUrl && folderUrl(settings.hubUrl);
+    const value = { ...named, source: headStart.source, options, baseUrl: baseUrl(), hubUrl };
+    const record = await scope.call<ModelRecord, LoadProgress | Choice>('model.load', value, { ...call, emit });
+    await headStart.remember();
+    return record;
   } finally {
-    call.signal.removeEventListener('abort', dropHeadStart);
-    dropHeadStart();
+    headStart.end();
   }
 }
 
-function describeSource(source: unknown, scope: Scope): { source?: string; file?: number } {
+function describeSource(source: unknown, scope: Scope): Named {
   if (source instanceof Blob) return { file: scope.hold(source) };
   if (typeof source === 'string' || source instanceof URL) return { source: String(source) };
   if (source == null) return {};
   throw new TabsideError('INVALID_MODEL', 'The source must be a name, a URL, a File or a transport.');
-}
-
-/** A GGUF file can only be for wllama, so it loads while Python starts. This is a guess: Python decides. */
-function earlySpec({ source, file }: { source?: string; file?: number }, options: LoadOptions): EngineSpec | undefined {
-  const { engine = 'auto', ...rest } = options;
-  if (engine !== 'auto' && engine !== 'wllama') return;
-  if (rest.mmproj || rest.chatTemplate || rest.dtype || source?.includes('/blob/')) return;
-  if (file) return { ...rest, bridge: 'engines/wllama', object: file };
-  if (source && /\.gguf([?#]|$)/i.test(source) && URL.canParse(source, baseUrl())) {
-    return { ...rest, bridge: 'engines/wllama', source: new URL(source, baseUrl()).href };
-  }
-  return;
 }

@@ -9,7 +9,7 @@ import type { Json } from './protocol.ts';
 
 export interface Bridge {
   /** Rejects if the signal fires. After a failure the host calls `close`. */
-  load(spec: LoadSpec, context: Context<Progress>): Promise<EngineInfo>;
+  load(spec: LoadSpec, context: LoadContext): Promise<EngineInfo>;
   /** When the signal fires, stops computing and resolves with the reason `cancelled`. */
   stream(request: Request, context: Context<Chunk>): Promise<Finish>;
   /** The tokens in the request's prompt. Required with the `count` capability. */
@@ -33,7 +33,11 @@ export interface LoadSpec {
   settings?: Record<string, Json>;
   /** Where the engines' own files are, laid out as on an npm CDN. See vendor.ts. */
   vendorUrl: string;
+  /** A head start on a guess, which may fetch no file of the model's. `shared/download.ts` sees to that. */
+  storedOnly?: boolean;
 }
+
+export type LoadContext = Context<Progress> & Pick<LoadSpec, 'storedOnly'>;
 
 /** The context size where the caller names none and the engine lets us choose. */
 export const DEFAULT_CONTEXT_SIZE = 2048;

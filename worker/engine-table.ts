@@ -1,5 +1,5 @@
 /** The loaded engines: each in a worker of its own, or on the host's thread if it must be. */
-import type { Bridge, EngineInfo, LoadSpec, Request } from './bridge.ts';
+import type { Bridge, EngineInfo, LoadSpec, Progress, Request } from './bridge.ts';
 import { TabsideError } from './errors.ts';
 import type { Objects } from './objects.ts';
 import { type Context, Peer, type Serve } from './peer.ts';
@@ -7,7 +7,7 @@ import { bridgeServer } from './serve-bridge.ts';
 import { spawn } from './spawn.ts';
 
 /** What Python asks for. `object` is a handle. */
-export interface EngineSpec extends Omit<LoadSpec, 'object' | 'vendorUrl'> {
+export interface EngineSpec extends Omit<LoadSpec, 'object' | 'vendorUrl' | 'storedOnly'> {
   bridge: `engines/${string}` | `hosted/${string}`;
   object?: number;
 }
@@ -28,8 +28,9 @@ interface Loading {
   info: Promise<unknown>;
   controller: AbortController;
   /** Replaced when Python takes over a load that began without it. */
-  emit(event: unknown): void;
-  latest?: unknown;
+  emit(event: Progress): void;
+  /** Until then, the latest event of each phase. */
+  missed: Map<string, Progress>;
 }
 
 export function importAsset<Module>(assets: Assets, name: string): Promise<Module> {
@@ -38,7 +39,7 @@ export function importAsset<Module>(assets: Assets, name: string): Promise<Modul
 
 export class EngineTable {
   readonly #links = new Map<number, Link>();
-  readonly #early = new Map<Loading, string>();
+  readonly #early = new Map<Loading, EngineSpec>();
   readonly #assets: Assets;
   readonly #objects: Objects;
   #next = 1;
@@ -49,18 +50,26 @@ export class EngineTable {
   }
 
   /** Loads while Python is still starting. If it then asks for exactly this, it takes over; else call the result. */
-  headStart(spec: EngineSpec): () => void {
-    const loading = this.#begin(spec);
+  headStart(spec: EngineSpec, storedOnly = false): () => void {
+    const loading = this.#begin(spec, storedOnly);
     loading.info.catch(() => {});
-    this.#early.set(loading, fingerprint(spec));
+    this.#early.set(loading, spec);
     return () => void (this.#early.delete(loading) && abandon(loading));
   }
 
-  async load(spec: EngineSpec, { signal, emit }: Context): Promise<{ id: number; info: EngineInfo }> {
-    const loading = this.#takeOver(spec) ?? this.#begin(spec);
+  async load(spec: EngineSpec, context: Context): Promise<{ id: number; info: EngineInfo }> {
+    try {
+      return await this.#finish(this.#takeOver(spec) ?? this.#begin(spec), context);
+    } catch (error) {
+      if (context.signal.aborted || !(error as TabsideError).details?.notStored) throw error;
+      return this.#finish(this.#begin(spec), context);
+    }
+  }
+
+  async #finish(loading: Loading, { signal, emit }: Context) {
     const stop = () => void abandon(loading);
     loading.emit = emit;
-    if (loading.latest) emit(loading.latest);
+    for (const event of loading.missed.values()) emit(event);
     signal.addEventListener('abort', stop);
     try {
       const info = (await loading.info) as EngineInfo;
@@ -94,33 +103,32 @@ export class EngineTable {
   }
 
   #takeOver(spec: EngineSpec): Loading | undefined {
-    const wanted = fingerprint(spec);
-    const [loading] = [...this.#early].find(([, begun]) => begun === wanted) ?? [];
+    const [loading] = [...this.#early].find(([, begun]) => sameSpec(begun, spec)) ?? [];
     if (loading) this.#early.delete(loading);
     return loading;
   }
 
-  #begin({ bridge, object, ...rest }: EngineSpec): Loading {
-    const spec = { ...rest, object: object && this.#objects.get(object), vendorUrl: this.#assets.vendorUrl };
+  #begin({ bridge, object, ...rest }: EngineSpec, storedOnly = false): Loading {
+    const { vendorUrl } = this.#assets;
+    const spec: LoadSpec = { ...rest, object: object && this.#objects.get(object), vendorUrl, storedOnly };
     const link = bridge.startsWith('engines/')
       ? inWorker(this.#assets.moduleUrl(bridge))
       : onHost(this.#assets, bridge);
     const controller = new AbortController();
-    const context = { signal: controller.signal, emit: (event: unknown) => loading.emit(event) };
+    const context = { signal: controller.signal, emit: (event: unknown) => loading.emit(event as Progress) };
     const loading: Loading = {
       link,
       controller,
       info: link.then(({ call }) => call('load', spec, context)),
-      emit: (event) => {
-        loading.latest = event;
-      },
+      emit: (event) => loading.missed.set(event.phase, event),
+      missed: new Map(),
     };
     return loading;
   }
 }
 
-function fingerprint(spec: EngineSpec): string {
-  return JSON.stringify(Object.entries(spec).sort());
+export function sameSpec(one: EngineSpec, other: EngineSpec): boolean {
+  return JSON.stringify(Object.entries(one).sort()) === JSON.stringify(Object.entries(other).sort());
 }
 
 async function abandon({ controller, link }: Loading): Promise<void> {

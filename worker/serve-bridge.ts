@@ -1,4 +1,4 @@
-import type { Bridge, Chunk, LoadSpec, Progress, Request } from './bridge.ts';
+import type { Bridge, Chunk, LoadSpec, Request } from './bridge.ts';
 import { type Context, Peer, type Serve } from './peer.ts';
 import { announceLife } from './spawn.ts';
 
@@ -6,7 +6,10 @@ import { announceLife } from './spawn.ts';
 export function bridgeServer(bridge: Bridge): Serve {
   let queue: Promise<unknown> = Promise.resolve();
   const run = (method: string, value: unknown, context: Context): unknown => {
-    if (method === 'load') return bridge.load(value as LoadSpec, context as Context<Progress>);
+    if (method === 'load') {
+      const spec = value as LoadSpec;
+      return bridge.load(spec, { ...context, storedOnly: spec.storedOnly ?? false });
+    }
     if (method === 'stream') return bridge.stream(value as Request, context as Context<Chunk>);
     if (method === 'count') return bridge.count?.(value as Request);
     return bridge.prepare?.(value as Request, context);

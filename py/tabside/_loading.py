@@ -45,7 +45,11 @@ def read_load_options(given: Any, spell: Spell = str) -> LoadOptions:
 
 
 async def load_model(
-    port: Port, options: LoadOptions, on_progress: Callable[[LoadProgress], None], signal: Signal
+    port: Port,
+    options: LoadOptions,
+    on_progress: Callable[[LoadProgress], None],
+    signal: Signal,
+    on_choice: Callable[[Choice], None] = lambda _: None,
 ) -> Loaded:
     latest = LoadProgress("init")
     failures: list[Exception] = []
@@ -67,6 +71,7 @@ async def load_model(
         try:
             choice = await resolve(port, options, own)
             while True:
+                on_choice(choice)
                 try:
                     engine = await acquire(partial(_start, port, choice, report), discard, own)
                     break

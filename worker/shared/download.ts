@@ -1,8 +1,7 @@
 /** Model files for every engine: fetched once, checked, and kept on disk rather than in memory. */
 import { createSHA256 } from 'hash-wasm';
-import type { Progress } from '../bridge.ts';
+import type { LoadContext } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
-import type { Context } from '../peer.ts';
 import { downloadFailed, Restart, Transfer } from './download-transfer.ts';
 import { MODEL_HEADER, openStore, SHA256_HEADER } from './store.ts';
 
@@ -20,6 +19,8 @@ export interface DownloadOptions extends Omit<RemoteFile, 'url'> {
   model?: string | undefined;
   /** For a small file that may change: ask the server first, and use the stored copy only if it is unreachable. */
   fresh?: boolean | undefined;
+  /** Make no request: fail, with `details.notStored`, unless the file is stored. */
+  storedOnly?: boolean | undefined;
 }
 
 const PROGRESS_INTERVAL_MS = 50;
@@ -42,7 +43,7 @@ export async function download(url: string, options: DownloadOptions): Promise<B
 }
 
 /** Downloads one model's files side by side, as one progress bar. The first failure stops the rest. */
-export async function downloadAll(files: RemoteFile[], model: string, context: Context<Progress>): Promise<Blob[]> {
+export async function downloadAll(files: RemoteFile[], model: string, context: LoadContext): Promise<Blob[]> {
   const failed = new AbortController();
   const signal = AbortSignal.any([context.signal, failed.signal]);
   const states = files.map((file) => ({ file, loaded: 0, total: file.size ?? null }));
@@ -67,7 +68,7 @@ export async function downloadAll(files: RemoteFile[], model: string, context: C
         fraction: totalBytes && loadedBytes / totalBytes,
       });
     };
-    return download(state.file.url, { ...state.file, model, signal, onBytes });
+    return download(state.file.url, { ...state.file, model, signal, onBytes, storedOnly: context.storedOnly });
   };
   try {
     return await Promise.all(states.map(fetchOne));
@@ -110,6 +111,9 @@ async function readStored(url: string, { sha256, size, signal }: DownloadOptions
 }
 
 async function fetchFile(url: string, options: DownloadOptions, store: Cache | null, retry = true): Promise<Blob> {
+  if (options.storedOnly) {
+    throw new TabsideError('DOWNLOAD_FAILED', `${url} is not stored.`, { details: { url, notStored: true } });
+  }
   const transfer = new Transfer(url, options.signal, retry);
   const headers = {
     [MODEL_HEADER]: encodeURIComponent(options.model ?? url),

@@ -1,7 +1,6 @@
 /** A model folder on a server. Transformers.js reads it through here, and so through tabside's checked cache. */
-import type { LoadSpec, Progress } from '../bridge.ts';
+import type { LoadContext, LoadSpec } from '../bridge.ts';
 import { TabsideError } from '../errors.ts';
-import type { Context } from '../peer.ts';
 import { download, downloadAll, type RemoteFile } from '../shared/download.ts';
 import { evict, MODEL_HEADER, openStore } from '../shared/store.ts';
 import type { Library } from './runtime.ts';
@@ -16,10 +15,10 @@ type Manifest = Record<string, Omit<RemoteFile, 'url'>>;
 export class Folder {
   readonly #source: string;
   readonly #manifest: Manifest | undefined;
-  readonly #context: Context<Progress>;
+  readonly #context: LoadContext;
   readonly #blobs = new Map<string, Blob | null>();
 
-  constructor(source: string, settings: LoadSpec['settings'], context: Context<Progress>) {
+  constructor(source: string, settings: LoadSpec['settings'], context: LoadContext) {
     this.#source = source;
     this.#manifest = settings?.files as Manifest | undefined;
     this.#context = context;
@@ -74,7 +73,8 @@ export class Folder {
 
   #download(path: string): Promise<Blob> {
     const { url, ...expected } = this.#file(path);
-    return download(url, { ...expected, model: this.#source, signal: this.#context.signal });
+    const { signal, storedOnly } = this.#context;
+    return download(url, { ...expected, model: this.#source, signal, storedOnly });
   }
 
   #file(path: string): RemoteFile {

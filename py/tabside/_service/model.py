@@ -45,7 +45,13 @@ async def load(service: Service, value: Any, context: Context) -> Any:
     )
     for module in (".._model", ".options"):
         asyncio.get_running_loop().call_soon(import_module, module, __package__)
-    loaded = await load_model(service.port, options, lambda progress: context.emit(to_js(progress)), context.signal)
+    loaded = await load_model(
+        service.port,
+        options,
+        lambda progress: context.emit(to_js(progress)),
+        context.signal,
+        lambda choice: context.emit({"spec": choice.spec, "model": choice.stored_as}),
+    )
     return describe(service, loaded.model, loaded.choice.passed_over)
 
 

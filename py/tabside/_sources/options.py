@@ -73,6 +73,13 @@ class Choice:
     model: str | None = None
     """Its name, if it is from the catalogue."""
 
+    @property
+    def stored_as(self) -> str | None:
+        """The name that tabside's cache keeps the files under. WebLLM and Chrome fetch and keep their own."""
+        if self.engine not in ("wllama", "transformers") or "source" not in self.spec:
+            return None
+        return str(self.spec.get("settings", {}).get("model", self.spec["source"]))
+
 
 def choice_of(engine: str, options: LoadOptions, settings: dict[str, Any] | None = None, **spec: Any) -> Choice:
     """What is not given is left out, so that the spec equals the one that the page began loading early."""
