@@ -308,3 +308,20 @@ def test_stock_chrome_takes_media_tools_and_a_schema_together(tab):
     assert (counts, chrome["destroyed"]) == ([1, 1], len(chrome["sessions"]))
     assert not any("tools" in session for session in chrome["sessions"])
     assert "bitmap 6x4" in str(chrome["prompts"][-1])
+
+
+def test_asked_tool_rounds_read_nothing_of_the_history_twice(tab):
+    chrome = tab.run("""
+        const round = (key) => ['"look"', `{"key":"${key}"}`];
+        const chrome = scriptChrome([...round('a'), ...round('b'), 'null', 'done'], { tools: false });
+        const model = await loadLanguageModel(undefined, { engine: 'chrome' });
+        const look = { inputSchema: object({ key: { type: 'string' } }), execute: ({ key }) => `found ${key}` };
+        await model.generate([{ role: 'user', content: 'Go' }], { tools: { look } }).result();
+        chrome.open = chrome.sessions.length - chrome.destroyed;
+        await model.unload();
+        return chrome""")
+    last = chrome["prompts"][-1]
+    said = [message["content"] for message in last["history"] if message["role"] == "assistant"]
+    assert (said, last["input"][0]["content"]) == (['{"key":"a"}', '{"key":"b"}'], "look returned: found b")
+    made = len(chrome["sessions"]) - chrome["clones"]  # one at load, and one for the list of tools
+    assert (made, chrome["open"], chrome["destroyed"]) == (2, 2, len(chrome["sessions"]))

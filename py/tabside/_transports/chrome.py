@@ -16,6 +16,7 @@ from .. import _limits
 from .._engine.bridge import LoadProgress
 from .._engine.protocol import Capability, ChatMessage, Chunk, EngineInfo, Finish, RawCall, Request, Text
 from .._errors import TabsideError
+from .._json import from_text, to_text
 from .._port.peer import Port
 from .._signal import Interrupted, Signal, acquire
 from .chrome_format import explain, media_kinds, session_options, to_native
@@ -34,12 +35,17 @@ class _Held:
     handle: int
     options: dict[str, Any]
     messages: list[ChatMessage]
+    wrote_json: bool = False
 
     def holds(self, history: list[ChatMessage]) -> bool:
-        """The session's own last reply comes back with its control tokens broken up."""
+        """The session's own last reply comes back with its control tokens broken up, and a call's JSON respaced."""
         if not (self.messages and history and isinstance(reply := history[-1]["content"], str)):
             return False
-        return self.messages == [*history[:-1], history[-1] | {"content": reply.replace("\u200b", "")}]
+        reply, written = reply.replace("\u200b", ""), self.messages[-1]["content"]
+        if self.wrote_json and reply != written:
+            with suppress(ValueError):
+                reply = written if reply == to_text(from_text(written)) else reply
+        return self.messages == [*history[:-1], history[-1] | {"content": reply}]
 
 
 class ChromeEngine:
@@ -64,7 +70,7 @@ class ChromeEngine:
             await self._decode(request.messages, signal)
             history, new = _split(request.messages)
             options = self._options(request)
-            session, continued = await self._session_for(options, history, signal)
+            session, continued = await self._session_for(options, history, request, signal)
             self._latest = _Held(session, options, [])
             call = self._call(session, new, request.schema)
             read = await signal.race(self._port.call("chrome.measure", call))
@@ -78,7 +84,8 @@ class ChromeEngine:
                 return Finish("context") if reply.size else Finish("context_input", error.details.get("requested"))
             raise explain(error, constrained=request.schema is not None, media=bool(media_kinds(request.messages)))  # noqa: B904
         if not reply.has_calls:
-            self._latest = _Held(session, options, [*request.messages, {"role": "assistant", "content": reply.text}])
+            said = [*request.messages, {"role": "assistant", "content": reply.text}]
+            self._latest = _Held(session, options, said, wrote_json=request.schema is not None)
         written = after - read if read is not None and after is not None and after >= read else None
         return Finish("stop", read, before if continued else 0, written)
 
@@ -119,7 +126,7 @@ class ChromeEngine:
         return [to_native(message, self._bitmaps) for message in messages]
 
     async def _session_for(
-        self, options: dict[str, Any], history: list[ChatMessage], signal: Signal
+        self, options: dict[str, Any], history: list[ChatMessage], request: Request, signal: Signal
     ) -> tuple[int, bool]:
         """A session that holds `history`, and whether it had read it already."""
         latest, self._latest = self._latest, None
@@ -148,9 +155,13 @@ class ChromeEngine:
 
 
 class WarmChromeEngine(ChromeEngine):
-    """Keeps two sessions between turns: the latest, to continue, and its history, to clone for another question."""
+    """Keeps two sessions between turns: the latest, to continue, and its history, to clone for another question.
+
+    Within a turn it keeps a third. The choice of a tool is no part of later prompts, so it is asked of a clone.
+    """
 
     _base: _Held | None = None
+    _fork: _Held | None = None
 
     @classmethod
     async def load(cls, port: Port, settings: ChromeSettings, signal: Signal) -> WarmChromeEngine:
@@ -180,9 +191,34 @@ class WarmChromeEngine(ChromeEngine):
 
     async def release(self) -> None:
         self._release_bitmaps()
+        await self._drop_fork()
         if self._latest and (not self._latest.messages or media_kinds(self._latest.messages)):
             latest, self._latest = self._latest, None
             await self._sessions.destroy(latest.handle)
+
+    async def _session_for(
+        self, options: dict[str, Any], history: list[ChatMessage], request: Request, signal: Signal
+    ) -> tuple[int, bool]:
+        fork = self._fork
+        if fork and (fork.options, fork.messages) == (options, history):
+            latest, self._latest, self._fork = self._latest, None, None
+            if latest:
+                await self._sessions.destroy(latest.handle)
+            return fork.handle, True
+        await self._drop_fork()
+        session, continued = await super()._session_for(options, history, request, signal)
+        base = self._base
+        if request.schema is not None and not (base and (base.options, base.messages) == (options, history)):
+            self._fork = _Held(session, options, history)
+            if copy := await self._sessions.clone(session, signal):
+                return copy, continued
+            self._fork = None
+        return session, continued
+
+    async def _drop_fork(self) -> None:
+        fork, self._fork = self._fork, None
+        if fork:
+            await self._sessions.destroy(fork.handle)
 
     async def _open(self, options: dict[str, Any], history: list[ChatMessage], signal: Signal) -> tuple[int, bool]:
         if not media_kinds(history):
