@@ -12,10 +12,13 @@ type Issue = {
 };
 type Verdict<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
 
+type EmitOptions = { target: 'draft-2020-12'; libraryOptions?: Record<string, unknown> };
+
 export interface StandardSchema<Output = unknown> {
   readonly '~standard': {
+    readonly vendor?: string;
     readonly validate: (value: unknown) => Verdict<Output> | Promise<Verdict<Output>>;
-    readonly jsonSchema?: { readonly input: (options: { target: 'draft-2020-12' }) => Record<string, unknown> };
+    readonly jsonSchema?: { readonly input: (options: EmitOptions) => Record<string, unknown> };
     readonly types?: { readonly output: Output } | undefined;
   };
 }
@@ -36,11 +39,26 @@ export function jsonSchemaOf(schema: unknown, where: string): Json {
   try {
     const emit = schema['~standard'].jsonSchema?.input;
     if (!emit) throw new Error('its library cannot emit one');
-    const json = emitted.get(schema) ?? toJson(emit({ target: 'draft-2020-12' }), where);
+    const own = schema['~standard'].vendor === 'zod' && { libraryOptions: { override: keepFlags } };
+    const json = emitted.get(schema) ?? toJson(emit({ target: 'draft-2020-12', ...own }), where);
     emitted.set(schema, json);
     return json;
   } catch (cause) {
     throw new TabsideError('INVALID_SCHEMA', `${where} has no JSON Schema: ${(cause as Error).message}`, { cause });
+  }
+}
+
+type Patterned = { pattern?: string; allOf?: Patterned[] };
+type ZodDefinition = { pattern?: RegExp; checks?: ZodNode[] };
+type ZodNode = { _zod: { def: ZodDefinition } };
+
+/** Zod emits a regular expression without its flags, which would refuse here what the schema itself accepts. */
+function keepFlags({ zodSchema, jsonSchema }: { zodSchema: ZodNode; jsonSchema: Patterned }): void {
+  for (const { _zod } of [zodSchema, ...(zodSchema._zod.def.checks ?? [])]) {
+    const { source, flags = '' } = _zod.def.pattern ?? {};
+    const modifiers = flags.replace(/[^ims]/g, '');
+    const place = modifiers && [jsonSchema, ...(jsonSchema.allOf ?? [])].find(({ pattern }) => pattern === source);
+    if (place) place.pattern = `(?${modifiers}:${source})`;
   }
 }
 

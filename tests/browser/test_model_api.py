@@ -199,3 +199,20 @@ def test_a_phase_snapshot_is_frozen_and_components_nest(tab, zod_url):
         zod_url,
     )
     assert seen == [True, {"type": "success", "text": "x"}, True]
+
+
+def test_a_zod_pattern_keeps_its_flags(tab, zod_url):
+    seen = tab.run(
+        f"""
+        const {{z}} = await import(arg);
+        const schema = z.object({{
+          one: z.string().regex(/^abc$/i).describe('x').optional(), two: z.string().regex(/^a.b/s).regex(/C$/gi),
+          mail: z.email({{pattern: /^[a-z]+@x.org$/i}}), exact: z.string().regex(/^abc$/)}});
+        const good = {{one: 'ABC', two: 'a\\nbc', mail: 'A@X.ORG', exact: 'abc'}};
+        const model = await testing.scriptedModel([good, {{...good, one: 'ABD'}}].map((one) => JSON.stringify(one)));
+        const ask = () => model.generate({HELLO}, {{structuredOutput: {{schema}}}}).result();
+        return [(await ask()).output.one, await ask().catch((error) => error.code)];
+        """,
+        zod_url,
+    )
+    assert seen == ["ABC", "INVALID_OUTPUT"]
