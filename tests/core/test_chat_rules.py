@@ -213,3 +213,10 @@ async def test_version_1_is_still_read(saved):
 def test_an_unusable_save_is_refused_with_its_cause(saved, cause):
     with pytest.raises(TabsideError, match=f"{cause}.*INVALID_SAVED_CHAT"):
         read_saved(saved)
+
+
+async def test_the_forced_opening_of_an_answer_is_not_its_first_token(monkeypatch):
+    page = Page({"text": ['{"n": ', "1}"]}, structured_output=output())
+    # The clock counts the characters shown so far.
+    monkeypatch.setattr("time.perf_counter", lambda: len(page.messages[-1].get("text", "")))
+    assert (await page.send("Hi")).first_token_ms == len('{"n": 1}') * 1000

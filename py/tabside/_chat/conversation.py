@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._errors import TabsideError
-from .._events import Event
+from .._events import Event, PartialEvent
 from .._messages import Message, new_call_id, new_message
 from .._model import Model
 from .._options import Options
@@ -142,7 +142,8 @@ class Conversation:
     def _take(self, event: Event) -> None:
         self._batch = []
         if event.type != "round_start":
-            self._first_token = self._first_token or time.perf_counter()
+            if self._first_token is None and self._is_written(event):
+                self._first_token = time.perf_counter()
             self._current().take(event)
         elif self._reply:
             self._reply.close("complete")
@@ -150,6 +151,12 @@ class Conversation:
                 self._drop_last()
             self._reply = None
         self._flush()
+
+    def _is_written(self, event: Event) -> bool:
+        """A structured answer's opening is forced, and may be shown before the model has read the prompt."""
+        if isinstance(event, PartialEvent):
+            return any(kind != "close" and value[0] not in ("", [], {}) for kind, _, *value in event.patches)
+        return event.type != "text" or self._output is None
 
     def _conclude(self, result: GenerationResult) -> None:
         reason = result.stop_reason
