@@ -85,8 +85,11 @@ function start(): Runtime {
     host.close(error);
     settle.reject(error);
   };
-  const onMessage = (data: Frame | 'ready') => {
-    if (data !== 'ready') return host.receive(...data);
+  const onMessage = (data: Frame[] | 'ready') => {
+    if (data !== 'ready') {
+      for (const frame of data) host.receive(...frame);
+      return;
+    }
     started = true;
     clearTimeout(timer);
     settle.resolve();
