@@ -24,17 +24,10 @@ export interface MediaOptions {
   inputLanguages?: readonly string[];
 }
 
-type Content = string | readonly { type: string }[];
-
-/** With a copy of the `messages` that Python was sent, it names a part by position and its base64 crosses once. */
-export function describeMedia(media: MediaOptions | undefined, scope: Scope, messages?: unknown): unknown {
+export function describeMedia(media: MediaOptions | undefined, scope: Scope): unknown {
   if (typeof media?.resolve !== 'function') return media;
-  const parts = () =>
-    (messages as { role: string; content: Content }[])
-      .flatMap(({ role, content }) => (role === 'user' && typeof content !== 'string' ? content : []))
-      .filter(({ type }) => type !== 'text') as MediaPart[];
-  const resolve = async (part: MediaPart | number, { signal }: Context) => {
-    const found = await media.resolve(typeof part === 'number' ? (parts()[part] as MediaPart) : part, { signal });
+  const resolve = async (part: MediaPart, { signal }: Context) => {
+    const found = await media.resolve(part, { signal });
     const dispose = () => void (async () => found?.dispose?.())().catch(reportError);
     const blob = found?.blob;
     if (blob instanceof Blob)
@@ -42,7 +35,7 @@ export function describeMedia(media: MediaOptions | undefined, scope: Scope, mes
     dispose();
     return null;
   };
-  return { ...media, resolve: { ...(scope.lend(resolve) as object), hasMessages: !!messages } };
+  return { ...media, resolve: scope.lend(resolve) };
 }
 
 /** Turns any audio that this browser decodes into the mono 16-bit WAV that models take. */

@@ -94,22 +94,17 @@ export class LanguageModel {
     cancel?: AbortSignal,
     emit?: (event: GenerationEvent) => void,
   ): Promise<Result> {
-    const stuck = new AbortController();
-    const unwatch = this.reentry.watch((error) => stuck.abort(error));
+    this.reentry.check();
     try {
       const [signal, options] = splitSignal(given);
-      const history = toJson(messages ?? null, 'messages', undefined, HISTORY);
       const value = {
         model: this.handle,
-        messages: history,
-        options: describeOptions(options, scope, this.reentry.runTool, history),
+        messages: scope.withhold(toJson(messages ?? null, 'messages', undefined, HISTORY)),
+        options: describeOptions(options, scope, this.reentry.runTool),
       };
-      const any = AbortSignal.any([signal, cancel, stuck.signal].filter((one) => one !== undefined));
-      return await scope
-        .call<Result, GenerationEvent>(`model.${verb}`, value, { signal: any, emit })
-        .finally(() => stuck.signal.throwIfAborted());
+      const any = AbortSignal.any([signal, cancel].filter((one) => one !== undefined));
+      return await scope.call<Result, GenerationEvent>(`model.${verb}`, value, { signal: any, emit });
     } finally {
-      unwatch();
       scope.close();
     }
   }

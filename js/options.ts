@@ -27,7 +27,6 @@ export function describeOptions(
   options: Omit<GenerateOptions, 'signal'>,
   scope: Scope,
   runTool: RunTool = (run) => run(),
-  messages?: Json,
 ): Json {
   const { tools, structuredOutput: output, components, toolPhase } = options;
   if (tools != null && !isRecord(tools)) {
@@ -42,7 +41,7 @@ export function describeOptions(
       validate: lendValidator(output.schema, scope),
     },
     components: components && describeComponents(components),
-    media: describeMedia(options.media, scope, messages),
+    media: describeMedia(options.media, scope),
     toolPhase: typeof toolPhase === 'function' ? lendPhase(toolPhase, scope) : toolPhase,
   };
   return toJson(described, 'options', (fn) => scope.lend(fn));

@@ -1,13 +1,10 @@
 import { TabsideError } from '../worker/errors.ts';
 
-const PATIENCE_MS = 30_000;
-
 /**
- * Notices a tool that uses the model that is waiting for it, which would wait for ever.
+ * Notices a tool that uses the model that is waiting for it.
  *
- * JavaScript has no task-local state. A call made by an executor is known by its stack, which in
- * Chromium follows `await`. Any other call queues, and fails only if a tool that was already running
- * holds it up for `PATIENCE_MS`.
+ * JavaScript has no task-local state. A call made by an executor is known by its stack, which in Chromium follows
+ * `await`. Any other call queues, and `py/tabside/_loop/line.py` sees that it does not wait for ever.
  */
 export class Reentry {
   readonly #running = new Set<string>();
@@ -25,24 +22,16 @@ export class Reentry {
     }
   };
 
-  /** Throws if the caller is a tool of this model. Otherwise calls `onStuck` if it turns out to have been. */
-  watch(onStuck: (error: TabsideError) => void): () => void {
-    const suspects = [...this.#running];
-    if (!suspects.length) return () => {};
-    const error = deepError();
-    if (suspects.some((name) => error.stack?.includes(name))) throw error;
-    const timer = setTimeout(() => suspects.some((name) => this.#running.has(name)) && onStuck(error), PATIENCE_MS);
-    return () => clearTimeout(timer);
+  /** Throws if the caller is a tool of this model. */
+  check(): void {
+    if (!this.#running.size) return;
+    const limit = Reflect.get(Error, 'stackTraceLimit');
+    Reflect.set(Error, 'stackTraceLimit', 200);
+    const error = new TabsideError(
+      'MODEL_BUSY',
+      'A tool cannot use the model that called it, which is waiting for the tool. Load a second model.',
+    );
+    Reflect.set(Error, 'stackTraceLimit', limit);
+    if ([...this.#running].some((name) => error.stack?.includes(name))) throw error;
   }
-}
-
-function deepError(): TabsideError {
-  const limit = Reflect.get(Error, 'stackTraceLimit');
-  Reflect.set(Error, 'stackTraceLimit', 200);
-  const error = new TabsideError(
-    'MODEL_BUSY',
-    `This call came from one of the model's own tools, or waited ${PATIENCE_MS / 1000} s for one. A tool needs a second model.`,
-  );
-  Reflect.set(Error, 'stackTraceLimit', limit);
-  return error;
 }

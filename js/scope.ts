@@ -2,6 +2,7 @@ import { fromWire, messageOf, TabsideError } from '../worker/errors.ts';
 import type { Host, HostFunction } from '../worker/host.ts';
 import type { CallOptions, Context } from '../worker/peer.ts';
 import type { Json, WireError } from '../worker/protocol.ts';
+import { restoreMedia, withholdMedia } from './inline-media.ts';
 import { toJson, VALUE } from './json.ts';
 import type { PartialResult } from './types.ts';
 
@@ -43,12 +44,17 @@ export class Scope {
     return handle;
   }
 
+  /** The messages as Python is sent them, with their inline media left here. */
+  withhold(messages: unknown): unknown {
+    return withholdMedia(messages, (forget) => this.hold(null, forget));
+  }
+
   /** Lends a function. What it throws is kept here, to become the `cause` of what the user sees. */
   lend<Value>(fn: (value: Value, context: Context) => unknown, what = 'the result'): Json {
     const guarded: HostFunction = async (value, context) => {
       let result: unknown;
       try {
-        result = await fn(value, context);
+        result = await fn(restoreMedia(value), context);
       } catch (error) {
         this.#thrown.set(++throws, error);
         throw new TabsideError('CALLBACK_FAILED', messageOf(error), { details: { thrown: throws } });
@@ -59,8 +65,9 @@ export class Scope {
   }
 
   async call<Result, Event = never>(method: string, value: unknown, options?: CallOptions<Event>): Promise<Result> {
+    const emit = (event: Event) => options?.emit?.(restoreMedia(event));
     try {
-      return await this.host.python.call<Result, Event>(method, value, options);
+      return await this.host.python.call<Result, Event>(method, value, { ...options, emit });
     } catch (error) {
       throw error instanceof TabsideError ? this.#restore(error) : error;
     }

@@ -202,23 +202,19 @@ export class Chat<Content = string> {
     this.#call('prepare', model, this.#preparing.signal).catch(() => {});
   }
 
-  async #call<Result>(verb: string, model?: LanguageModel, stop?: AbortSignal, saved: unknown = this.#saved()) {
+  async #call<Result>(verb: string, model?: LanguageModel, signal?: AbortSignal, given: unknown = this.#saved()) {
+    model?.reentry.check();
     const scope = new Scope(model?.host ?? runtime().host);
-    const stuck = new AbortController();
-    const unwatch = model?.reentry.watch((error) => stuck.abort(error));
-    const signal = AbortSignal.any(stop ? [stop, stuck.signal] : []);
     const convert = (patch: WirePatch) =>
       (patch[0] === 'convert' ? ['set', patch[1], scope.converted[patch[2]]] : patch) as Patch;
     const emit = (patches: WirePatch[]) => this.#store.later(patches.map(convert));
     try {
+      const saved = isRecord(given) ? { ...given, messages: scope.withhold(given.messages) } : given;
       const ask = scope.lend((callId: string) => this.#decision(callId).promise);
       const value = { ...describeChat(this.options, scope, model?.reentry.runTool), saved, ask, model: model?.handle };
-      const result = await scope.call<Result, WirePatch[]>(`chat.${verb}`, value, { signal, emit });
-      stuck.signal.throwIfAborted();
-      return result;
+      return await scope.call<Result, WirePatch[]>(`chat.${verb}`, value, { signal, emit });
     } finally {
       if (verb === 'reply') this.#decisions.clear();
-      unwatch?.();
       scope.close();
     }
   }

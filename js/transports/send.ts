@@ -33,12 +33,7 @@ export function createTransport(recipe: Recipe): LocalTransport {
 }
 
 /** Whatever is not understood here goes on as it is, for Python to refuse by name. */
-export function describeRecipe(
-  { name, options, model }: Recipe,
-  scope: Scope,
-  request?: TransportRequest,
-  messages?: unknown,
-): Json {
+export function describeRecipe({ name, options, model }: Recipe, scope: Scope, request?: TransportRequest): Json {
   if (!isRecord(options)) throw new TabsideError('INVALID_OPTION', 'The options must be an object.');
   const { engine, createSession, transformRequest, toolPhase, media } = options as ChromeOptions &
     ChromeToolsOptions & { engine?: object };
@@ -52,7 +47,7 @@ export function describeRecipe(
         ? async () => scope.hold(await transformRequest(request as TransportRequest))
         : transformRequest,
     toolPhase: typeof toolPhase === 'function' ? lendPhase(toolPhase, scope) : toolPhase,
-    media: describeMedia(media, scope, messages),
+    media: describeMedia(media, scope),
   };
   // Python needs nothing of a listener's result but whether it was a refusal.
   const lend = (fn: (value: unknown) => unknown) =>
@@ -79,8 +74,9 @@ async function send(recipe: Recipe, request: TransportRequest): Promise<Transpor
     const input = toJson(
       { threadId, runId, messages, tools, context, hashbrown: forwardedProps?.hashbrown ?? hashbrown },
       'input',
-    );
-    const transport = describeRecipe(recipe, scope, request, (input as { messages?: Json }).messages);
+    ) as { messages?: unknown };
+    input.messages = scope.withhold(input.messages);
+    const transport = describeRecipe(recipe, scope, request);
     await scope.call('transports.send', { transport, input }, { signal, emit });
   };
   const ended = run()

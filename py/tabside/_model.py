@@ -5,12 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from contextvars import ContextVar
 from dataclasses import replace
 
 from ._engine.protocol import Engine
 from ._errors import TabsideError
 from ._events import Event
+from ._loop.line import Line
 from ._loop.operation import Operation, turn_request
 from ._messages import Message, new_call_id
 from ._options import Options
@@ -21,9 +21,6 @@ from ._turn import TurnRequest
 from ._turn.phases import select_phase, snapshot
 from ._turn.preview import first_request, known_start
 
-_held: ContextVar[tuple[asyncio.Event, ...]] = ContextVar("held", default=())
-"""The places in line that the running task, or the task that started it, holds."""
-
 
 class Model:
     """Takes messages from `read_messages` and options from `read_options`."""
@@ -31,20 +28,21 @@ class Model:
     def __init__(self, engine: Engine, port: Port | None = None) -> None:
         self.engine = engine
         self.port = port
-        self._line: list[asyncio.Event] = []
+        self._line = Line()
         self._unloaded = Signal()
         self._closing: asyncio.Future[None] | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._line)
+        return self._line.busy
 
     async def generate(
         self, messages: list[Message], options: Options, emit: Callable[[Event], None], signal: Signal
     ) -> GenerationResult:
         self.check_usable()
         with signal.child() as own:
-            return await Operation(self.engine, messages, options, emit, own).run(self._access(messages, options, own))
+            operation = Operation(self.engine, self._line, messages, options, emit, own)
+            return await operation.run(self._access(messages, options, own))
 
     async def count_input_tokens(self, messages: list[Message], options: Options, signal: Signal) -> int | None:
         """The prompt of the first request that `generate` would make."""
@@ -75,29 +73,16 @@ class Model:
     def check_usable(self) -> None:
         if self._unloaded.is_set():
             raise TabsideError("MODEL_UNLOADED", "This model was unloaded. Load it again.")
-        if self._line and self._line[0] in _held.get():
+        if self._line.holds_caller:
             problem = "A tool cannot use the model that called it, which is waiting for the tool. Load a second model."
             raise TabsideError("MODEL_BUSY", problem)
 
     @asynccontextmanager
     async def exclusive(self, signal: Signal) -> AsyncIterator[None]:
         """Wait for the engine, in order of arrival. Unloading fires `signal`; waiting then ends in `Interrupted`."""
-        ticket = asyncio.Event()
-        self._line.append(ticket)
-        token = _held.set((*_held.get(), ticket))
-        try:
-            with self._unloaded.listen(signal.set):
-                if self._line[0] is not ticket:
-                    with signal.listen(ticket.set):
-                        await ticket.wait()
-                if signal.is_set():
-                    raise Interrupted
+        with self._unloaded.listen(signal.set):
+            async with self._line.place(signal):
                 yield
-        finally:
-            self._line.remove(ticket)
-            if self._line:
-                self._line[0].set()
-            _held.reset(token)
 
     @asynccontextmanager
     async def _access(self, messages: list[Message], options: Options, signal: Signal) -> AsyncIterator[list[Message]]:

@@ -1,10 +1,12 @@
 import asyncio
 import re
+from contextvars import Context
 
 import pytest
 
 from tabside._errors import GenerationError
 from tabside._messages import read_messages
+from tabside._signal import Signal
 from tests.support.core import HELLO, Rig, calls, statuses, tool
 
 QWEN = {"chat_template": "<function-name>", "capabilities": ("grammar", "prefix", "limit")}
@@ -199,3 +201,37 @@ async def test_a_required_envelope_is_written_under_a_grammar():
     result = await rig.generate(tools=[tool("f")], tool_choice="required")
     assert (rig.requests[0].prefix, result.tool_calls[0].arguments) == ("<tool_call>\n", {"n": 2})
     assert "arguments" in rig.requests[0].grammar
+
+
+@pytest.mark.parametrize("cancel", [False, True])
+async def test_a_slow_tool_lets_the_queue_go_ahead_and_its_operation_is_then_next(monkeypatch, cancel):
+    monkeypatch.setattr("tabside._loop.line.PATIENCE", 0.01)
+    rig = Rig(calls("f"), {"text": "second", "hang": True}, "after", "last")
+    stop_first, stop_second, second_runs = Signal(), Signal(), asyncio.Event()
+
+    async def slow(arguments, context):
+        await second_runs.wait()
+
+    first = asyncio.create_task(rig.generate(tools=[tool("f", slow)], signal=stop_first))
+    second = asyncio.create_task(rig.generate(signal=stop_second, listen=lambda _: second_runs.set()))
+    third = asyncio.create_task(rig.generate())
+    await second_runs.wait()
+    await asyncio.sleep(0.03)
+    assert (len(rig.requests), "tool_result" in rig.types()) == (2, True)
+    if cancel:
+        stop_first.set()
+        assert ((await first).stop_reason, statuses(await first), len(rig.requests)) == ("cancelled", ["completed"], 2)
+    stop_second.set()
+    texts = [result.text for result in await asyncio.gather(first, second, third)]
+    assert (texts, rig.model.busy) == (["", "second", "after"] if cancel else ["after", "second", "last"], False)
+
+
+async def test_a_tool_whose_call_on_its_own_model_cannot_be_seen_does_not_hang(monkeypatch):
+    monkeypatch.setattr("tabside._loop.line.PATIENCE", 0.01)
+    rig = Rig(calls("f"), "inner", "outer")
+
+    async def ask(arguments, context):
+        return (await asyncio.create_task(rig.generate(), context=Context())).text
+
+    result = await rig.generate(tools=[tool("f", ask)])
+    assert (result.new_messages[1]["output"], result.text) == ("inner", "outer")

@@ -22,6 +22,7 @@ from .._turn import TurnEnd, TurnRequest, prompts, run_turn, warnings_for
 from .._turn.phases import select_phase, snapshot
 from .calls import RoundCalls
 from .decide import RoundFacts, forced_stop, next_step
+from .line import Line
 from .transcript import Transcript
 
 
@@ -40,10 +41,17 @@ def turn_request(messages: list[Message], options: Options) -> TurnRequest:
 
 class Operation:
     def __init__(
-        self, engine: Engine, messages: list[Message], options: Options, emit: Callable[[Event], None], signal: Signal
+        self,
+        engine: Engine,
+        line: Line,
+        messages: list[Message],
+        options: Options,
+        emit: Callable[[Event], None],
+        signal: Signal,
     ) -> None:
         """`signal` must be this operation's own: a listener's exception fires it."""
         self._engine = engine
+        self._line = line
         self._input = messages
         self._options = options
         self._listener = emit
@@ -139,7 +147,7 @@ class Operation:
                 end = await run_turn(self._engine, request, on_chunk, halt)
                 self._usage += end.usage
                 self._context_limit = end.context_limit
-                await calls.wait()
+                await self._line.wait_for_tools(calls.wait(), halt)
                 whole = end.reason == "stop" and not halt.is_set()
                 if whole:
                     transcript.finish()

@@ -7,8 +7,8 @@ from typing import Any
 from .resolvers import PageResolver
 
 
-def page_media(_service: object, media: dict[str, Any]) -> dict[str, Any]:
+def page_media(media: dict[str, Any]) -> dict[str, Any]:
     resolve = media.get("resolve")
     if not (isinstance(resolve, dict) and "$function" in resolve):
         return media
-    return media | {"resolve": PageResolver(resolve["$function"], resolve.get("hasMessages", False))}
+    return media | {"resolve": PageResolver(resolve["$function"])}

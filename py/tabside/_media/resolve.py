@@ -52,11 +52,11 @@ async def resolve_media(
     resolved = list(messages)
     total = 0
     with ExitStack() as held:
-        for position, (index, place, part) in enumerate(found):
+        for index, place, part in found:
             if port is None:
                 raise TabsideError("PLATFORM_UNSUPPORTED", "Media needs a browser.")
             with _located(index, place):
-                blob = await acquire(partial(obtain, policy.resolve, port, part, position), Blob.release, signal)
+                blob = await acquire(partial(obtain, policy.resolve, port, part), Blob.release, signal)
                 held.callback(blob.release)
                 total += blob.size
                 _check_limit(total, "bytes of media in all", policy, "max_total_bytes")
@@ -105,7 +105,9 @@ def _check_part(part: dict[str, Any], policy: MediaPolicy, info: EngineInfo, ima
             "FEATURE_UNSUPPORTED", "media.resolve is not set, and nothing is fetched or decoded without it"
         )
     if source["type"] == "data":
-        _check_limit(len(value) // 4 * 3 - value.count("=", -2), "bytes", policy, f"{option}.max_bytes")
+        # The page keeps the body of a long value, and says how long it was (js/inline-media.ts).
+        length = source["$length"] if isinstance(source.get("$length"), int) else len(value)
+        _check_limit(length // 4 * 3 - value.count("=", -2), "bytes", policy, f"{option}.max_bytes")
         if not value or len(value) % 4 or not _BASE64.fullmatch(value):
             raise TabsideError("INVALID_MEDIA", "its value must be padded base64, with no data: prefix or line breaks")
 

@@ -50,25 +50,22 @@ class Blob:
 
 @dataclass(frozen=True)
 class PageResolver:
-    """A resolver on the page. If the page still has the messages, it is sent a part's position, not its base64."""
+    """A resolver on the page."""
 
     function: int
-    has_messages: bool
 
-    async def __call__(self, port: Port, part: dict[str, Any], position: int, signal: Signal) -> Blob:
-        call = {"handle": self.function, "value": position if self.has_messages else part}
+    async def __call__(self, port: Port, part: dict[str, Any], signal: Signal) -> Blob:
+        call = {"handle": self.function, "value": part}
         blob = await port.call("function.call", call, signal=signal)
         if blob is None:
             raise TabsideError("INVALID_MEDIA", "the resolver must give { blob }")
         return Blob(port, blob["handle"], blob["size"], blob["type"])
 
 
-async def obtain(
-    resolver: Callable[..., Any] | None, port: Port, part: dict[str, Any], position: int, signal: Signal
-) -> Blob:
+async def obtain(resolver: Callable[..., Any] | None, port: Port, part: dict[str, Any], signal: Signal) -> Blob:
     found = part["source"]["value"]
     if isinstance(resolver, PageResolver):
-        return await resolver(port, part, position, signal)
+        return await resolver(port, part, signal)
     if resolver and not isinstance(found, BYTES):
         try:
             found = await signal.race(settled(resolver(deepcopy(part))))

@@ -43,7 +43,7 @@ async def generate(service: Service, value: Any, context: Context) -> None:
     if "media" in value:
         from .._media.page import page_media
 
-        resolver = page_media(service, value["media"])["resolve"]
+        resolver = page_media(value["media"])["resolve"]
     engine: Engine = service.find(value["handle"])
     await engine.run(
         value["messages"], value["options"], lambda event: context.emit(_to_js(event)), context.signal, resolver

@@ -40,7 +40,7 @@ def page_options(service: Service, given: Any) -> Options:
         if isinstance(media := given.get("media"), dict):
             from .._media.page import page_media
 
-            given["media"] = page_media(service, media)
+            given["media"] = page_media(media)
     return read_options(given, camel)
 
 

@@ -26,7 +26,7 @@ def _options(service: Service, given: dict[str, Any]) -> dict[str, Any]:
     if isinstance(events := options.get("events"), dict):
         options["events"] = {name: service.function(listener) for name, listener in events.items()}
     if isinstance(media := options.get("media"), dict):
-        options["media"] = page_media(service, media)
+        options["media"] = page_media(media)
     return options
 
 
