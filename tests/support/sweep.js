@@ -131,7 +131,8 @@ export async function sweep(subject, fault, sample = Number.POSITIVE_INFINITY) {
   const ends = [];
   const steps = Math.min(sample, clean.count);
   for (let step = 0; step < steps; step++) {
-    const moment = Math.floor(((step + 0.5) * clean.count) / steps);
+    // Short of the middle: by then a scripted engine may have sent all that it has.
+    const moment = Math.floor(((step + 0.4) * clean.count) / steps);
     const struck = await run(moment);
     const at = `after ${fault} at ${moment}`;
     ends.push(struck.end);
