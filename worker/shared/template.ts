@@ -30,7 +30,8 @@ export class ChatTemplate {
     this.source = source;
     this.#options = options;
     try {
-      this.#template = new Template(source);
+      // Jinja2 reads every kind of line end as a newline, and this library does not.
+      this.#template = new Template(source.replace(/\r\n?/g, '\n'));
       this.#needsParts = !this.#shows(PROBE_MESSAGES);
       this.replyOpening = { default: this.#opening(), on: this.#opening(true), off: this.#opening(false) };
     } catch (cause) {
