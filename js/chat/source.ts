@@ -5,6 +5,14 @@ import { runtime } from '../runtime.ts';
 import { isTransport } from '../transports/source.ts';
 import type { ModelOptions } from './types.ts';
 
+type OnProgress = (progress: LoadProgress) => void;
+
+interface Pending {
+  model: Promise<LanguageModel>;
+  waiting: Set<OnProgress>;
+  stop: AbortController;
+}
+
 /** The model of one chat, or of a provider's chats. What is loaded here is unloaded here, and nothing else is. */
 export class Source {
   model: LanguageModel | undefined;
@@ -12,7 +20,7 @@ export class Source {
   prepares = true;
   #owned = false;
   #key: unknown;
-  #pending: Promise<LanguageModel> | undefined;
+  #pending: Pending | undefined;
 
   /** The model for these options, if getting it needs no loading. */
   current({ model, transport }: ModelOptions): LanguageModel | undefined {
@@ -27,11 +35,20 @@ export class Source {
     return this.model;
   }
 
-  load(options: ModelOptions, signal: AbortSignal, onProgress: (progress: LoadProgress) => void) {
-    this.#pending ??= this.#load(options, signal, onProgress).finally(() => {
-      this.#pending = undefined;
-    });
-    return this.#pending;
+  /** Chats share a load. One that stops only leaves it, unless it is the last. */
+  async load(options: ModelOptions, signal: AbortSignal, onProgress: OnProgress): Promise<LanguageModel> {
+    while (this.#pending?.stop.signal.aborted) await this.#pending.model.catch(() => {});
+    const cancelled = new TabsideError('ABORTED', 'Loading was cancelled.');
+    if (signal.aborted) throw cancelled;
+    const loaded = this.current(options);
+    if (loaded) return loaded;
+    this.#pending ??= this.#begin(options);
+    const { model, waiting, stop } = this.#pending;
+    const left = Promise.withResolvers<never>();
+    const leave = () => (waiting.delete(onProgress) && waiting.size ? left.reject(cancelled) : stop.abort());
+    waiting.add(onProgress);
+    signal.addEventListener('abort', leave);
+    return Promise.race([model, left.promise]).finally(() => signal.removeEventListener('abort', leave));
   }
 
   /** The next `current` gives nothing, unless the application holds the model. */
@@ -46,7 +63,18 @@ export class Source {
     this.prepares = true;
   }
 
-  async #load(options: ModelOptions, signal: AbortSignal, onProgress: (progress: LoadProgress) => void) {
+  #begin(options: ModelOptions): Pending {
+    const [waiting, stop] = [new Set<OnProgress>(), new AbortController()];
+    const tell = (progress: LoadProgress) => {
+      for (const listener of waiting) listener(progress);
+    };
+    const model = this.#load(options, stop.signal, tell).finally(() => {
+      this.#pending = undefined;
+    });
+    return { model, waiting, stop };
+  }
+
+  async #load(options: ModelOptions, signal: AbortSignal, onProgress: OnProgress) {
     const given = options.model ?? options.transport;
     const settings = { ...options.loadOptions, signal, onProgress };
     const source = typeof given === 'function' ? await given(settings) : given;

@@ -230,3 +230,34 @@ def test_a_server_can_import_everything_and_render_a_chat():
     """
     done = subprocess.run(["node", "--input-type=module"], input=script, text=True, capture_output=True, cwd=ROOT)
     assert (done.stdout, done.stderr) == ("idle 0\n", "")
+
+
+def test_chats_share_a_providers_load_until_the_last_one_stops(tab, site):
+    source = """import { createElement as h } from 'react';
+        import { flushSync } from 'react-dom';
+        import { createRoot } from 'react-dom/client';
+        import { TabsideProvider, useChat } from 'tabside/react';
+        export function mount(model, count) {
+          const chats = [], One = ({ at }) => void (chats[at] = useChat());
+          const children = Array.from({ length: count }, (_, at) => h(One, { at }));
+          flushSync(() => createRoot(new DocumentFragment()).render(h(TabsideProvider, { model }, ...children)));
+          return chats;
+        }"""
+    script = """const loads = [], model = await testing.scriptedModel(['Answered']);
+        const loader = (options) => new Promise((resolve, reject) => {
+          loads.push({ ...options, resolve });
+          options.signal.onabort = () => reject(new tabside.TabsideError('ABORTED', 'Stopped.'));
+        });
+        const chats = (await import(arg)).mount(loader, 2);
+        const until = async (holds) => { while (!holds()) await new Promise((resume) => setTimeout(resume, 5)); };
+        chats.forEach((chat) => chat.load());
+        const stopped = chats.map((chat) => chat.stop());
+        await Promise.all(stopped);
+        const [, second] = chats.map((chat) => chat.sendMessage('Hi'));
+        await until(() => loads.length === 2);
+        const first = await chats[0].stop();
+        loads[1].onProgress({ phase: 'init' });
+        await until(() => chats[1].progress);
+        loads[1].resolve(model);
+        return [loads.map(({ signal }) => signal.aborted), first.error, (await second).lastAssistantMessage.text]"""
+    assert tab.run(script, site.bundle(source), timeout=20) == [[True, False], None, "Answered"]
