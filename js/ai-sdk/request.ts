@@ -94,12 +94,19 @@ function readFile({ data, mediaType }: LanguageModelV4FilePart, files: Blob[]): 
   if (data.type === 'text') return text(data.text);
   if (data.type !== 'data') throw unsupported(`files given by ${data.type}`);
   const [kind, subtype = '*'] = mediaType.toLowerCase().split('/');
-  const bytes =
-    typeof data.data === 'string' ? Uint8Array.from(atob(data.data), (byte) => byte.charCodeAt(0)) : data.data;
+  const bytes = typeof data.data === 'string' ? fromBase64(data.data) : data.data;
   if (kind === 'text') return text(decode(bytes));
   if (kind !== 'image' && kind !== 'audio') throw unsupported(`files of type ${mediaType}`);
   const blob = new Blob([bytes as BlobPart], subtype === '*' ? {} : { type: mediaType });
   return { type: kind, source: { type: 'file', value: String(files.push(blob) - 1) } };
+}
+
+function fromBase64(value: string): Uint8Array {
+  try {
+    return Uint8Array.fromBase64(value.replaceAll('-', '+').replaceAll('_', '/'));
+  } catch (cause) {
+    throw new TabsideError('INVALID_MEDIA', "A file's data must be bytes or base64.", { cause });
+  }
 }
 
 function decode(bytes: Uint8Array): string {
