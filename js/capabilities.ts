@@ -25,6 +25,11 @@ export interface ModelListing {
 
 /** Judges every candidate as `loadLanguageModel` would with these options. Starts Python, where the rules are. */
 export async function listModels(options: Omit<LoadOptions, 'onProgress' | 'signal'> = {}): Promise<ModelListing> {
-  const value = { options: toJson(options, 'options'), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
-  return runtime().host.python.call('sources.list', value);
+  return askSources('list', options);
+}
+
+/** @internal */
+export async function askSources<Answer>(verb: 'list' | 'size', options: object, name?: string): Promise<Answer> {
+  const value = { name, options: toJson(options, 'options'), hubUrl: settings.hubUrl && folderUrl(settings.hubUrl) };
+  return runtime().host.python.call(`sources.${verb}`, value);
 }

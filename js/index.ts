@@ -1,6 +1,13 @@
 export { TabsideError } from '../worker/errors.ts';
 export * from './cache.ts';
-export * from './capabilities.ts';
+export {
+  type Capabilities,
+  detectCapabilities,
+  type Gpu,
+  listModels,
+  type ModelListing,
+  type Verdict,
+} from './capabilities.ts';
 export * from './chat/index.ts';
 export { type ComponentOptions, type ExposedComponent, exposeComponent } from './components.ts';
 export * from './engine-api/index.ts';

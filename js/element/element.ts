@@ -1,5 +1,5 @@
 import { importAsset } from '../../worker/engine-table.ts';
-import { listModels } from '../capabilities.ts';
+import { askSources } from '../capabilities.ts';
 import { Chat } from '../chat/chat.ts';
 import type { ChatOptions } from '../chat/types.ts';
 import { assets } from '../runtime.ts';
@@ -75,7 +75,7 @@ export function defineChatElement(): void {
         document.readyState === 'loading' ? addEventListener('DOMContentLoaded', resume) : setTimeout(resume),
       );
       const { Panel } = await importAsset<typeof import('./panel.ts')>(assets(), 'hosted/element');
-      return new Panel(this, this.chat, listModels);
+      return new Panel(this, this.chat, (name) => askSources('size', this.chat.options.loadOptions ?? {}, name));
     }
   }
 

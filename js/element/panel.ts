@@ -1,6 +1,6 @@
 import type { Chat } from '../chat/chat.ts';
 import type { ChatState } from '../chat/types.ts';
-import { downloadSize, type ListModels } from './consent.ts';
+import { downloadSize, type SizeOfName } from './consent.ts';
 import { make, megabytes, say } from './dom.ts';
 import { MessageView } from './message.ts';
 import { STYLE } from './style.ts';
@@ -10,7 +10,7 @@ const STATUS = { idle: '', restoring: 'Restoring the chat…', loading: 'Loading
 /** The element's shadow tree, kept in step with its chat. */
 export class Panel {
   readonly #chat: Chat;
-  readonly #listModels: ListModels;
+  readonly #sizeOfName: SizeOfName;
   readonly #host: HTMLElement;
   readonly #views: MessageView[] = [];
   /** The source that the user is asked about, and the last one that needs no more asking. */
@@ -27,10 +27,8 @@ export class Panel {
     'consent',
     this.#button('Download', 'primary', () => this.#allow(this.#asking, true)),
   );
-  readonly #error = this.#notice(
-    'error',
-    this.#button('Try again', 'retry', () => this.#retry()),
-  );
+  readonly #again = this.#button('Try again', 'retry', () => this.#retry());
+  readonly #error = this.#notice('error', this.#again);
   readonly #approval = this.#notice(
     'approval',
     this.#button('Deny', 'deny', () => this.#decide(this.#chat.deny)),
@@ -38,9 +36,9 @@ export class Panel {
   );
 
   /** This file is bundled apart, so whatever uses the page's one runtime is handed in. */
-  constructor(host: HTMLElement, chat: Chat, listModels: ListModels) {
+  constructor(host: HTMLElement, chat: Chat, sizeOfName: SizeOfName) {
     this.#chat = chat;
-    this.#listModels = listModels;
+    this.#sizeOfName = sizeOfName;
     this.#host = host;
     const form = make('form', 'composer', {}, this.#input, this.#stop, this.#send);
     const root = host.attachShadow({ mode: 'open' });
@@ -96,9 +94,7 @@ export class Panel {
       this.#tell(this.#consent, `This chat runs on your device. It first needs to download a model, ${size}.`);
     };
     // If the size cannot be found, loading will say why.
-    void downloadSize(source, () => this.#listModels(this.#chat.options.loadOptions)).then(explain, () =>
-      explain(null),
-    );
+    void downloadSize(source, this.#sizeOfName).then(explain, () => explain(null));
   }
 
   #allow(source: string | undefined, load = false): void {
@@ -108,8 +104,11 @@ export class Panel {
     if (load) void this.#chat.load();
   }
 
+  /** If no request is waiting for its answer, it was loading that failed, and the last answer must stay. */
   #retry(): void {
-    void (this.#chat.state.messages.length ? this.#chat.retry() : this.#chat.load());
+    const last = this.#chat.state.messages.at(-1);
+    const answered = !last || (last.status === 'complete' && !last.toolCalls.length);
+    void (answered ? this.#chat.load() : this.#chat.retry());
   }
 
   #decide(decide: (callId: string) => void): void {
@@ -140,7 +139,7 @@ export class Panel {
     else this.#progress.removeAttribute('value');
     this.#tell(this.#approval, call && `Allow ${call.name} with ${JSON.stringify(call.arguments)}?`);
     this.#tell(this.#error, error?.message);
-    this.#input.disabled = this.#send.disabled = !!this.#asking;
+    this.#input.disabled = this.#send.disabled = this.#again.hidden = !!this.#asking;
     this.#stop.hidden = status === 'idle';
     if (following) log.scrollTop = log.scrollHeight;
   }

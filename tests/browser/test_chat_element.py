@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tabside.cli.server import ISOLATED
 
+HUB = "https://huggingface.co/HuggingFaceTB"
 POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval' blob:; worker-src 'self' blob:; img-src data:"
 
 
@@ -79,3 +80,45 @@ def test_generated_ui_takes_the_pages_styles_and_survives_a_move(start, tab):
     tab.run("element.remove()")
     page.wait_for_function("element.chat.state.status === 'idle'")
     assert tab.run("await element.chat.clear(); return element.childElementCount") == 0
+
+
+@pytest.mark.parametrize(
+    ("attributes", "stored", "asks"),
+    [
+        ('model="smollm2-135m-instruct"', "HuggingFaceTB/SmolLM2-135M-Instruct", False),
+        ('model="smollm2-135m-instruct" engine="transformers"', "HuggingFaceTB/SmolLM2-135M-Instruct", True),
+        ('model="smollm2-135m-instruct" engine="transformers"', f"{HUB}/SmolLM2-135M-Instruct/resolve/main/", False),
+        (f'model="{HUB}/folder"', f"{HUB}/folder/", False),
+    ],
+)
+def test_consent_is_skipped_only_for_the_files_that_would_be_used(tab, attributes, stored, asks):
+    script = """await caches.delete('tabside-models-v1');
+        const file = new Response('x', { headers: { 'tabside-model': encodeURIComponent(arg.stored) } });
+        await (await caches.open('tabside-models-v1')).put('/file', file);
+        document.body.innerHTML = `<tabside-chat ${arg.attributes}></tabside-chat>`"""
+    tab.run(script, {"attributes": attributes, "stored": stored})
+    if asks:
+        expect(tab.page.get_by_role("alert")).to_contain_text("about 540 MB", timeout=20_000)
+    else:
+        expect(tab.page.get_by_role("textbox")).to_be_enabled(timeout=20_000)
+    tab.run("document.body.replaceChildren(); await caches.delete('tabside-models-v1')")
+
+
+def test_trying_again_neither_skips_consent_nor_replaces_an_answer(tab):
+    tab.run("""window.element = document.createElement('tabside-chat');
+        element.options = { model: '/missing.gguf', saved: 'damaged' };
+        document.body.replaceChildren(element)""")
+    expect(tab.page.get_by_text("cannot be restored")).to_be_visible(timeout=20_000)
+    expect(tab.page.get_by_role("button")).to_have_text(["Download", "Send"])
+
+    tab.run("""const model = await testing.scriptedModel(['First', 'Second']), chat = tabside.createChat({ model });
+        await chat.send('Hi');
+        let tries = 0;
+        window.element = document.createElement('tabside-chat');
+        element.options = { model: () => (tries++ ? model : Promise.reject(new Error('Offline'))), saved: chat.save() };
+        document.body.replaceChildren(element)""")
+    expect(tab.page.get_by_role("article")).to_have_text(["Hi", "First"])
+    tab.page.get_by_role("textbox").fill("More")
+    tab.page.get_by_role("button", name="Try again").click()
+    tab.page.wait_for_function("element.chat.model && element.chat.state.status === 'idle'")
+    expect(tab.page.get_by_role("article")).to_have_text(["Hi", "First"])
