@@ -76,7 +76,7 @@ async function send(text) {
 
 function showChat() {
   const { chat, demo, waitedMs } = active;
-  const { messages, status, error, approvals, lastRun } = chat.state;
+  const { messages, status, error, approvals } = chat.state;
   const scroller = $('scroller');
   const following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
   const ready = !!current().model;
@@ -86,9 +86,8 @@ function showChat() {
   showMessages(chat, demo.options?.components);
   $('intro').hidden = messages.length > 0;
   $('log').ariaBusy = running && !approvals.length;
-  const full = lastRun?.stopReason === 'contextLimit' && 'The conversation has filled the context. Clear it to go on.';
-  $('problem-text').textContent = error ? explain(error) : full || '';
-  $('problem').hidden = !error && !full;
+  $('problem-text').textContent = error ? explain(error) : '';
+  $('problem').hidden = !error;
   $('retry').hidden = !error || !ready;
   $('stop').hidden = !running;
   $('send').hidden = running;
