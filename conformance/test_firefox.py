@@ -1,49 +1,18 @@
-"""The built package in stock Firefox, which Playwright cannot drive: the page runs the checks and posts the results.
-
-It needs `firefox-esr` or `firefox` on the PATH.
-"""
+"""The built package in stock Firefox. TABSIDE_MODEL names another trained model, or gives the path of one."""
 
 import json
-import queue
-import shutil
-import subprocess
+import os
 
 import pytest
-from starlette.responses import Response
 
+from tabside.cli.models import find_model
+from tabside.cli.pack import pack
 from tabside.cli.server import ISOLATED
 from tests.support import ROOT
+from tests.support.answer import ANSWER
 from tests.support.sweep import write_models
 
-PREFERENCES = {
-    "app.normandy.enabled": False,
-    "app.update.enabled": False,
-    "browser.newtabpage.enabled": False,
-    "browser.region.network.url": "",
-    "browser.safebrowsing.downloads.enabled": False,
-    "browser.safebrowsing.malware.enabled": False,
-    "browser.safebrowsing.phishing.enabled": False,
-    "browser.search.update": False,
-    "browser.shell.checkDefaultBrowser": False,
-    "browser.startup.homepage_override.mstone": "ignore",
-    "browser.topsites.contile.enabled": False,
-    "datareporting.healthreport.uploadEnabled": False,
-    "datareporting.policy.dataSubmissionEnabled": False,
-    "datareporting.usage.uploadEnabled": False,
-    "dom.push.connection.enabled": False,
-    "extensions.getAddons.cache.enabled": False,
-    "extensions.systemAddon.update.enabled": False,
-    "extensions.update.enabled": False,
-    "media.gmp-manager.updateEnabled": False,
-    "messaging-system.rsexperimentloader.enabled": False,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-    "network.dns.disabled": True,  # whatever is left on can find no host
-    "network.proxy.type": 0,
-    "network.trr.mode": 5,
-    "toolkit.telemetry.enabled": False,
-    "toolkit.telemetry.unified": False,
-}
+from .harness.firefox import report_from_firefox, run_in_firefox
 
 PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script type="module">
 import { REPLY, start, sweep } from '/sweep.js';
@@ -109,26 +78,12 @@ SETUPS = {"isolated": (ISOLATED, {}), "plain": ({}, {"javascript.options.wasm_js
 
 
 @pytest.fixture(scope="module", params=SETUPS)
-def seen(request, serve, files, tiny_gguf, tmp_path_factory):
-    firefox = shutil.which("firefox-esr") or shutil.which("firefox") or pytest.skip("Firefox is not installed.")
+def seen(request, serve, files, tiny_gguf):
     headers, preferences = SETUPS[request.param]
-    site, reports, profile = serve(headers), queue.Queue(), tmp_path_factory.mktemp("profile")
-
-    async def report(posted):
-        reports.put(await posted.json())
-        return Response(status_code=204)
-
+    site = serve(headers)
     write_models(files)
-    site.route("/report", report)
     site.mount("/sweep.js", ROOT / "tests/support/sweep.js")
-    lines = [f'user_pref("{name}", {json.dumps(value)});' for name, value in (PREFERENCES | preferences).items()]
-    (profile / "user.js").write_text("\n".join(lines))
-    command = [firefox, "--headless", "--no-remote", "--profile", profile, site.write("firefox.html", PAGE)]
-    with subprocess.Popen(command) as process:
-        try:
-            results = reports.get(timeout=480)
-        finally:
-            process.terminate()
+    results = report_from_firefox(site, PAGE, preferences)
     print(json.dumps(results))
     return results | {"isolated": bool(headers), "requests": site.requests}
 
@@ -159,3 +114,21 @@ def test_the_chat_element_answers(seen):
 
 def test_models_are_cached_listed_and_deleted(seen):
     assert (seen["cache"], seen["requests"].count("/files/tiny.gguf")) == ([2, 0], 1)
+
+
+@pytest.mark.parametrize("headers", [{}, ISOLATED], ids=["plain", "isolated"])
+@pytest.mark.parametrize(("format", "dtype", "entry"), [("gguf", "f32", "model-f32.gguf"), ("onnx", "fp32", "")])
+def test_firefox_gives_chromiums_answer(serve, tab, tiny_url, tiny_checkpoint, tmp_path, headers, format, dtype, entry):
+    site = serve(headers)
+    model = site.mount("/model", pack(str(tiny_checkpoint), tmp_path, format, dtype))
+    assert run_in_firefox(site, ANSWER, f"{model}/{entry}") == tab.run(ANSWER, tiny_url)
+
+
+def test_a_trained_model_fills_a_schema(serve):
+    site = serve()
+    model = find_model(os.environ.get("TABSIDE_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct"), ROOT / "models")
+    script = """const model = await tabside.loadLanguageModel(arg);
+        const schema = { type: 'object', properties: { capital: { type: 'string' } }, required: ['capital'] };
+        const messages = [{ role: 'user', content: 'What is the capital of France?' }];
+        return (await model.generate(messages, { temperature: 0, structuredOutput: { schema } }).result()).output"""
+    assert run_in_firefox(site, script, model.serve(site)["url"]) == {"capital": "Paris"}
