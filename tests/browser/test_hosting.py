@@ -5,7 +5,7 @@ from starlette.responses import HTMLResponse
 
 from tabside.cli.pack import pack
 from tabside.cli.server import ISOLATED
-from tests.support import DIST
+from tests.support import DIST, scripted_engines
 from tests.support.answer import ANSWER
 
 CDN = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
@@ -27,6 +27,20 @@ def test_script_tag_from_another_origin(new_tab, serve, tiny_url, expected, head
     tab = new_tab(url=site.write("cdn.html", f'<script src="{cdn.url}/dist/tabside.global.js"></script>'))
     assert tab.run(ANSWER, tiny_url) == expected
     assert library_requests(site) == []
+
+
+@pytest.mark.parametrize("engine", ["transformers", "webllm"])
+def test_the_other_engines_from_a_sub_path_of_another_origin(new_tab, serve, tiny_checkpoint, tmp_path, engine):
+    """The page is isolated, so ONNX Runtime starts threads, each a worker from a script that is not of this origin."""
+    site, cdn = serve(), serve(CDN)
+    script = f'<script src="{cdn.mount("/lib@1/dist", DIST)}/tabside.global.js"></script>'
+    tab = new_tab(url=site.write("engines.html", script), webgpu=True)
+    if engine == "webllm":
+        scripted_engines.install(tab.page.context)
+        tab.run("(await import('/scripted/webllm-script.js')).scriptWebLlm(['Hi'])")
+    folder = "/scripted/model" if engine == "webllm" else site.mount("/m", pack(str(tiny_checkpoint), tmp_path, "onnx"))
+    assert tab.run(ANSWER.replace("(arg)", f"(arg, {{ engine: '{engine}', numThreads: 2 }})"), f"{folder}/")
+    assert library_requests(site) == library_requests(cdn) == []
 
 
 def test_module_under_a_sub_path(new_tab, serve, tiny_url, expected):
