@@ -1,4 +1,4 @@
-"""Names for a few small models, with each engine's files. Sizes are rounded, in megabytes."""
+"""Names for a few small models, with each engine's files. Sizes are estimates, in megabytes."""
 
 from __future__ import annotations
 
