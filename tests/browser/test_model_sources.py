@@ -111,6 +111,13 @@ def test_a_gpu_that_fails_leaves_the_model_to_the_cpu_with_no_second_download(ne
     assert [(one["backend"], one["reason"][:18]) for one in loaded["passedOver"]] == [("webgpu", "it failed to start")]
 
 
+def test_a_template_with_windows_line_ends_gives_the_same_prompt(tab, tiny_url):
+    template = "{% for message in messages %}\n<|im_start|>\n{{ message.content }}<|im_end|>\n{% endfor %}\n"
+    script = """const model = await tabside.loadLanguageModel(arg.url, { chatTemplate: arg.template, numThreads: 1 });
+    return model.countInputTokens([{ role: 'user', content: 'Hi' }]).finally(() => model.unload())"""
+    assert tab.run(script, {"url": tiny_url, "template": template.replace("\n", "\r\n")}) == len("<\nHi>\n")
+
+
 def test_a_signal_cancels_a_download(tab, server, tiny_gguf):
     held = Answer(tiny_gguf.read_bytes(), hold_after=1000)
     url = server.offer("/m.gguf", held)
