@@ -27,7 +27,9 @@ export class Folder {
   serve(library: Library): void {
     const fetch = async (url: string | URL) => {
       const blob = await this.optional(String(url).slice(HOST.length).replace(/^\/+/, ''));
-      return new Response(blob, { status: blob ? 200 : 404 });
+      if (!blob) return new Response(null, { status: 404 });
+      // A blob knows its size and fills one buffer, where a response gathers pieces and then copies them all.
+      return Object.assign(new Response(blob), { arrayBuffer: () => blob.arrayBuffer() });
     };
     Object.assign(library.env, { remoteHost: HOST, remotePathTemplate: '', fetch });
   }
