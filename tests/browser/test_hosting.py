@@ -1,12 +1,14 @@
 """The library works wherever it is put: on another origin, under a sub-path and under a strict policy."""
 
 import pytest
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
 
 from tabside.cli.pack import pack
 from tabside.cli.server import ISOLATED
 from tests.support import DIST, scripted_engines
 from tests.support.answer import ANSWER
+from tests.support.manual import blocks
+from tests.support.site import Site
 
 CDN = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
 STRICT = {"Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'"}
@@ -76,3 +78,18 @@ def test_transformers_runs_when_the_assets_carry_the_policy_too(new_tab, serve, 
     site = serve(ISOLATED | STRICT)
     url = site.mount("/model", pack(str(tiny_checkpoint), tmp_path, "onnx"))
     assert new_tab(site).run(ANSWER.replace("(arg)", "(arg, { engine: 'transformers' })"), f"{url}/")
+
+
+@pytest.mark.parametrize("format", ["gguf", "onnx"])
+def test_the_manual_s_service_worker_lets_a_page_answer_offline(new_tab, tiny_checkpoint, tmp_path, format):
+    [worker] = [block.code for block in blocks("js") if "respondWith" in block.code]
+    with Site(tmp_path) as site:
+        site.mount("/tabside", DIST)
+        site.route("/offline.js", lambda _: Response(worker, media_type="text/javascript"))
+        model = site.mount("/model", pack(str(tiny_checkpoint), tmp_path, format)) + "/"
+        tab = new_tab(url=site.write("app.html", '<script src="/tabside/tabside.global.js"></script>'))
+        tab.run("navigator.serviceWorker.register('/offline.js'); await navigator.serviceWorker.ready")
+        tab.page.reload()
+        online = tab.run(ANSWER, model)
+    tab.page.reload()
+    assert tab.run(ANSWER, model) == online
