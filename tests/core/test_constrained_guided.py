@@ -1,8 +1,6 @@
 """The guided route on scripted replies. These prove its rules; conformance/bench measures it on a model."""
 
 import json
-import math
-from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -14,41 +12,13 @@ from tabside._tools import Tool
 from tabside._turn.guided import layout, markup
 from tabside._turn.guided.source import Source
 from tabside._turn.guided.task import Done, Task
-from tests.support.core import Rig, output
-
-TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
-
-
-def declare(name, description, result="ok", optional=(), **properties):
-    schema = {"type": "object", "properties": properties, "required": [it for it in properties if it not in optional]}
-    return Tool(name, description, compile_schema(schema, name), lambda *_: result)
-
+from tests.support.core import output
+from tests.support.guided import NUMBER, TEXT, calls_for, declare, guided, user
 
 WEATHER = declare("get_weather", "Get the weather in a city.", city=TEXT)
 TIMER = declare("set_timer", "Start a countdown.", minutes=NUMBER)
 ORDER = declare("find_order", "Find the order id of a customer.", {"order_id": "x9_f3k"}, customer_id=TEXT)
 PARCEL = declare("track_parcel", "Get the parcel status of an order.", {"status": "late"}, order_id=TEXT)
-
-
-def guided(*replies, capabilities=("grammar", "prefix"), guess=None):
-    rig = Rig(*replies, capabilities=[*capabilities, *["score", "limit"] * bool(guess)], info={"model": "SmolLM2"})
-    stream = rig.engine.stream
-
-    async def scored(request, *rest):
-        top = [(text, math.log(chance)) for text, chance in guess.items()] if request.top_tokens else None
-        return replace(await stream(request, *rest), top_tokens=top)
-
-    rig.engine.stream = scored
-    return rig
-
-
-def user(text):
-    return [{"role": "user", "content": text}]
-
-
-async def calls_for(rig, text, *tools, **options):
-    result = await rig.generate(user(text) if isinstance(text, str) else text, tools=tools, **options)
-    return [(call.name, call.arguments) for call in result.tool_calls]
 
 
 async def test_the_words_pick_the_tool_and_the_model_sees_no_other():
@@ -153,7 +123,7 @@ def test_a_value_is_stated_however_it_is_written(text, value):
 
 async def test_a_garbled_copy_is_drafted_again_from_what_was_given():
     rig = guided('(locker="k3_aa")', '(locker="k3_ab")', "Open.")
-    calls = await calls_for(rig, "Unlock locker k3_ab", declare("unlock", "", locker=TEXT))
+    calls = await calls_for(rig, "Unlock locker k3_ab, not k3_ac", declare("unlock", "", locker=TEXT))
     assert (calls, "k3_ab" in rig.requests[1].grammar) == ([("unlock", {"locker": "k3_ab"})], True)
 
 
@@ -260,9 +230,8 @@ async def test_a_control_token_in_a_result_is_never_forced():
 
 async def test_an_option_that_the_request_names_beats_the_first_of_the_list():
     stock = declare("count_stock", "", fruit={"enum": ["apples", "pears"]})
-    rig = guided('(fruit="apples")', '(fruit="pears")', "Seven.")
+    rig = guided('(fruit="apples")', "Seven.")
     assert await calls_for(rig, "How many pears are in stock?", stock) == [("count_stock", {"fruit": "pears"})]
-    assert "apples" not in rig.requests[1].grammar
 
 
 @pytest.mark.parametrize(("field", "fixed"), [("order_id", True), ("answer", True), ("summary", False)])
@@ -278,7 +247,7 @@ def test_a_quoted_title_and_a_lone_code_are_settled():
         KIT, Task('Show the token as a status in a panel titled "Audit"', [Done("f", {}, '{"token": "k_9"}')])
     )
     given = {(kind.name, place): text for (kind, place), text in plan.given.items()}
-    assert (given["Panel", "title"], given["Status", "value"]) == ("Audit", "k_9")
+    assert (given["Panel", "title"], given["Status", "value"]) == (["Audit"], ["k_9"])
 
 
 async def test_a_nullable_flag_is_treated_as_a_flag():

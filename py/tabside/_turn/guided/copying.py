@@ -9,21 +9,14 @@ from itertools import islice
 from typing import Any
 
 from ..._json import to_text
-from ..._schema.nodes import Choice, Node, Null, Number, Object, Property, String, Union, resolve
-from ..._schema.signature import signature
-from .source import Source
+from ..._schema.nodes import Choice, Node, Null, Object, Property, String, Union, resolve
 from .task import Task
-from .words import TOKEN, is_code, terms, words, written_numbers
+from .words import TOKEN, is_code, terms, words
 
 _MOST_OPTIONS = 32
 _MOST_EARLIER = 8
 _ID_WORDS = frozenset(["id", "uuid", "sku", "token", "serial"])
 _LABELLED = re.compile(rf"""\b(\w+)(?=[ :#]+(?:(["'])([^<\[\n]{{1,80}}?)\2|({TOKEN.pattern})))""")
-_QUOTED = re.compile(r"""(?<!\w)(["'])(.{1,40}?)\1(?!\w)""")
-_GROUPED = re.compile(r"\b\d{1,3}(?:,\d{3}){1,5}\b")
-_RULED_OUT = re.compile(
-    r"(?:\b(?:not?|never|except|without|instead|than|from|stop)|n['\u2019]t)\b[^,.;!?]*", re.IGNORECASE
-)
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+.*")
 
 Options = dict[str, list[Any]]
@@ -49,6 +42,7 @@ class Copies:
         """`names` may look like codes, and are not."""
         self._request = task.request
         self._used = {value for value in task.used if isinstance(value, str)}
+        self._names = names
         self._taken = {*self._used, *names}
         self._conversation = conversation
         self._given = dict.fromkeys(reversed(_tokens(conversation)))
@@ -67,7 +61,7 @@ class Copies:
                 options[member.name] = [*fields, *self._requested, *labelled]
             elif is_id and any(map(is_code, labelled)):
                 options[member.name] = [*self._fresh, *self._requested, *labelled]
-        return _bounded(options)
+        return bounded(options)
 
     def missed(self, own_words: frozenset[str], members: Sequence[Property], draft: dict[str, Any]) -> Options:
         """For a value that is a failed copy: empty, spent, the tool's `own_words`, or a code that nobody gave."""
@@ -77,14 +71,14 @@ class Copies:
             if not (is_code(value) or value.isdigit()):
                 return not value or (len(members) == 1 and bool(terms(value)) and terms(value) <= own_words)
             if value in self._given:
-                return value in self._used and bool(self._fresh)
+                return value in self._names or (value in self._used and bool(self._fresh))
             bare = _bare(value)  # a phone number without its dashes is no failure, but half of a code is
             is_part = any(bare in _bare(code) for code in spare)
             return not _DATE.fullmatch(value) and (is_part or bare not in _bare(self._conversation))
 
         names = [member.name for member in _free_strings(members) if spare and failed(draft[member.name])]
         earlier = [] if self._fresh or not names else self._codes_given()
-        return _bounded({name: [*spare, *(it for it in earlier if it not in draft.values())] for name in names})
+        return bounded({name: [*spare, *(it for it in earlier if it not in draft.values())] for name in names})
 
     def _is_spare(self, text: str) -> bool:
         # The engine may append an option to the prompt, so none may hold what could be a control token.
@@ -103,30 +97,6 @@ class Copies:
         return [
             it for it in found if it not in self._taken and (terms(it) - terms(labels) or any(map(str.isdigit, it)))
         ]
-
-
-def overlooked(members: Sequence[Property], draft: dict[str, Any], request: str) -> Options:
-    """For a value that the model took from the tool's own text, such as a default, although the request gives one."""
-    stated, request = Source(request), _RULED_OUT.sub("", request)
-    source, taken = Source(request), Source(to_text(list(draft.values())))
-    options: Options = {}
-    for member in members:
-        value, node = draft[member.name], plain(member.node)
-        if stated.states(value) or (value is None and member.required):
-            continue
-        if isinstance(node, Number) and member.required and value and Source(signature(member.node)).states(value):
-            given: list[Any] = [number for number in written_numbers(request) if number % 1 == 0 or not node.integer]
-        elif isinstance(node, Number):  # the model loses count of the zeros in "$2,000,000"
-            grouped = [int(text.replace(",", "")) for text in _GROUPED.findall(request)]
-            given = [number for number in grouped if str(number).rstrip("0") == str(value).rstrip("0")]
-        elif isinstance(node, Choice):
-            given = list(node.values)
-        elif isinstance(node, String) and not member.required:
-            given = [text for _, text in _QUOTED.findall(member.node.description or "")]
-        else:
-            continue
-        options[member.name] = [it for it in given if source.states(it) and not taken.states(it)]
-    return _bounded(options)
 
 
 def answer_node(root: Node, task: Task) -> Node:
@@ -161,6 +131,6 @@ def _free_strings(members: Sequence[Property]) -> list[Property]:
     return [member for member in members if member.required and is_free_text(member)]
 
 
-def _bounded(options: Options) -> Options:
+def bounded(options: Options) -> Options:
     distinct = {name: list({to_text(value): value for value in values}.values()) for name, values in options.items()}
     return {name: values for name, values in distinct.items() if 0 < len(values) <= _MOST_OPTIONS}

@@ -23,15 +23,16 @@ class Dialogue:
         self.task = Task()
         self.chat: list[ChatMessage] = []
         self.system = "".join(message["content"] for message in history[:1] if message["role"] == "system")
-        self._tools = {tool.name: tool for tool in request.tools}
+        self.said = "\n".join(map(text_of, history))
+        self.tools = {tool.name: tool for tool in request.tools}
         self._pending: dict[str, Done] = {}
         rules = markup.describe(self.kit) if self.kit else _json_rules(self.output) if self.output else ""
         for message in prompts.with_system(history, rules or ("" if self.system else _ROLE)):
             self._replay(message)
 
-    def for_call(self, tool: Tool) -> list[ChatMessage]:
+    def for_call(self, tool: Tool, brief: bool = False) -> list[ChatMessage]:
         chat = list(self.chat)
-        self._cue_call(chat, tool)
+        self._cue_call(chat, tool, brief)
         return chat
 
     def for_answer(self) -> list[ChatMessage]:
@@ -45,9 +46,9 @@ class Dialogue:
             needed = " and ".join(" ".join(words(it.name)) for it in calls.parameters(tool) or () if it.required)
             prompts.tell(self.chat, f"You need the {needed} first. Ask me for that in one short question.")
 
-    def _cue_call(self, chat: list[ChatMessage], tool: Tool) -> None:
+    def _cue_call(self, chat: list[ChatMessage], tool: Tool, brief: bool = False) -> None:
         """The model copies best from the end of the prompt, so the values to copy come after the tool's details."""
-        prompts.tell(chat, calls.describe(tool), first=True)
+        prompts.tell(chat, calls.describe(tool, brief), first=True)
         if any(call.name == tool.name for call in self.task.calls) and (rest := self.task.remainder):
             prompts.tell(chat, rest)
         elif self._is_independent(tool):
@@ -92,7 +93,7 @@ class Dialogue:
             done.result, done.failed = message["content"], message["is_error"]
             prompts.tell(self.chat, prompts.result(message))
         elif made := message.get("tool_calls"):
-            if tool := self._tools.get(made[0]["name"]):
+            if tool := self.tools.get(made[0]["name"]):
                 self._cue_call(self.chat, tool)
             self._pending = {call["id"]: Done(call["name"], call["arguments"]) for call in made}
             self.task.calls += self._pending.values()

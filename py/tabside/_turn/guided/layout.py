@@ -8,13 +8,16 @@ import re
 from ..._json import to_text
 from .copying import is_free_text
 from .markup import TEXT, Kind, Kit, Plan, Slot
+from .phrases import openings
 from .task import Task
-from .words import COUNTS, terms, words
+from .words import COUNTS, TOKEN, is_code, terms, words
 
 _DISTRIBUTIVE = frozenset(words("each every all both per list"))
 _MANY = rf"(?:{'|'.join(COUNTS[2:])}|several|some|many|few|multiple|[2-9]|[1-9]\d)"
 _QUOTED = re.compile(r'"[^"]*"')
 _TITLE = re.compile(r"""\b(\w+)(?: is | of |: ?| ?= ?| )(["'])([^<\[\n]{1,80}?)\2(?!\w)""")
+_CUES = "called named titled heading headed labelled"
+_BEFORE_NAME = re.compile(r"\b(\w+)(?=:? )(?::| is| it| that| of| should be)? (?=[A-Z\d])")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
 
 
@@ -33,6 +36,7 @@ class _Reading:
         # A named leaf goes inside a named container that takes it, and one container is not repeated inside itself.
         placed = inside | ({owner} if owner and self.mentions[owner] == 1 and owner not in self.many else set())
         kinds = [kind for kind in slot.kinds if not (self.mentions[kind] and kind in placed)] or slot.kinds
+        kinds = [kind for kind in kinds if not (named and self._only_wraps(kind))] or kinds
         named = [kind for kind in named if kind in kinds]
         limits = [] if slot.most is None else [slot.most]
         if self.findings and kinds:
@@ -41,6 +45,11 @@ class _Reading:
         elif named and named == kinds and self.many.isdisjoint(kinds) and not self.distributes:
             limits.append(sum(self.mentions[kind] for kind in kinds))
         return Slot(kinds, min(limits, default=None))
+
+    def _only_wraps(self, kind: Kind) -> bool:
+        """Whether it is a container that nobody asked for, around single components that were."""
+        inside = kind.children.kinds if kind.children and not self.mentions[kind] else []
+        return bool(inside) and all(it is kind or (self.mentions[it] == 1 and it not in self.many) for it in inside)
 
 
 def plan(kit: Kit, task: Task) -> Plan:
@@ -53,16 +62,46 @@ def plan(kit: Kit, task: Task) -> Plan:
         places = [prop.name for prop in kind.props if is_free_text(prop)] + [TEXT] * kind.holds_text
         if len(places) != 1:
             continue
+        sentences = " ".join(about(kind, task=task))
+        is_single = reading.mentions[kind] and kind not in reading.many and not reading.distributes
         if not kind.children and code:
-            result.given[kind, places[0]] = code
-        elif kind.children and reading.mentions[kind] and kind not in reading.many and not reading.distributes:
-            cues = terms(f"{places[0]} called named titled")
-            titles = {
-                text for label, _, text in _TITLE.findall(" ".join(about(kind, task=task))) if terms(label) & cues
-            }
-            if len(titles) == 1 and len(inner) == 1:
-                result.given[kind, places[0]] = titles.pop()
+            result.given[kind, places[0]] = [code]
+        elif kind.children and is_single and len(inner) == 1:
+            result.given[kind, places[0]] = _titles(sentences, kind, places[0])
+        elif (
+            is_single and result.root.most == 1 and result.root.kinds == [kind] and not (task.calls or kind.holds_text)
+        ):
+            result.given[kind, places[0]] = _around_code(task.request, terms(f"{kind.name} {places[0]}"))
     return result
+
+
+def _titles(sentences: str, kind: Kind, place: str) -> list[str]:
+    """What the request calls a container: the text that it quotes, or the words after "titled"."""
+    cues = terms(f"{place} {_CUES}")
+    quoted = {
+        match[3]
+        for match in _TITLE.finditer(sentences)
+        if terms(match[1]) & cues or _plain(sentences[match.end() :][:80]).startswith(_name(kind))
+    }
+    if quoted:
+        return list(quoted) if len(quoted) == 1 else []
+    unquoted = [match.end() for match in _BEFORE_NAME.finditer(sentences) if terms(match[1]) & cues]
+    return openings(sentences[unquoted[0] :]) if len(unquoted) == 1 else []
+
+
+def _around_code(request: str, own_words: frozenset[str]) -> list[str]:
+    """The phrases that hold the request's one code, which the model would garble or spell out."""
+    codes = [match for match in TOKEN.finditer(request) if is_code(match[0]) and not terms(match[0]) & own_words]
+    if len(codes) != 1:
+        return []
+    [code] = codes
+    starts = [code.start()]
+    for word in reversed(list(re.finditer(r"(?<=[ \"'])\w+ (?=[\w ]*$)", request[: code.start()][-80:]))):
+        if not terms(word[0]) or terms(word[0]) & own_words:
+            break
+        starts.append(starts[-1] - len(word[0]))
+    phrases = (phrase for start in starts for phrase in openings(request[start:]))
+    return [phrase for phrase in phrases if code[0] in phrase and not terms(phrase) & own_words]
 
 
 def about(*kinds: Kind, task: Task) -> list[str]:
@@ -72,10 +111,14 @@ def about(*kinds: Kind, task: Task) -> list[str]:
 
 
 def labels(kit: Kit, task: Task) -> list[str]:
-    """What the request quotes for the components' props, which is no id for a tool."""
-    props = terms(" ".join(prop.name for kind in kit.kinds.values() for prop in kind.props) + " titled")
-    quoted = _TITLE.findall(" ".join(about(*kit.kinds.values(), task=task)))
-    return [text for label, _, text in quoted if terms(label) & props and task.request.count(text) == 1]
+    """The words that the request gives for the components' props, which are no ids for a tool."""
+    found = [
+        title
+        for kind in kit.kinds.values()
+        for prop in kind.props
+        for title in _titles(" ".join(about(kind, task=task)), kind, prop.name)[:1]
+    ]
+    return [it for title in found for it in (title, *title.split()) if task.request.count(title) == 1]
 
 
 def reminder(kit: Kit, task: Task) -> str:
@@ -86,7 +129,7 @@ def reminder(kit: Kit, task: Task) -> str:
         return task.request
     asked = about(*kit.kinds.values(), task=task)
     # The grammar writes a given value. Reminded of it, the model would use it for the other props too.
-    if asked and task.answer_code in plan(kit, task).given.values():
+    if asked and [task.answer_code] in plan(kit, task).given.values():
         return " ".join(asked)
     lead = "The value to show is" if len(findings) == 1 else "The values to show are"
     return " ".join([*asked, f"{lead} {', '.join(map(to_text, findings))}."])

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._json import to_text
 from ..._schema import Grammar, Schema
+from ..._schema.gbnf import either
 from ..._schema.nodes import Array, Choice, Node, Object, Property, String, Union, resolve
 from ..._schema.signature import signature
 
@@ -49,8 +50,8 @@ class Plan:
     root: Slot
     inner: dict[Kind, Slot]
     """The children of each container."""
-    given: dict[tuple[Kind, str], str] = field(default_factory=dict)
-    """Text that is settled, by the name of its prop or by `TEXT`."""
+    given: dict[tuple[Kind, str], list[str]] = field(default_factory=dict)
+    """The only texts allowed, by the name of its prop or by `TEXT`."""
 
 
 class _NotAKitError(Exception):
@@ -139,13 +140,13 @@ def markup_grammar(grammar: Grammar, plan: Plan) -> tuple[str, str]:
         parts = [Grammar.literal(f"<{kind.name}")]
         for prop in kind.props:
             given = plan.given.get((kind, prop.name))
-            value = Grammar.literal(to_text(given)) if given else grammar.add(prop)
+            value = either(Grammar.literal(to_text(it)) for it in given) if given else grammar.add(prop)
             value = value if _is_text(prop) else f'"{{" {value} "}}"'
             parts.append(f"({Grammar.literal(f' {prop.name}=')} {value})" + "?" * (not prop.required))
         close, slot = Grammar.literal(f"</{kind.name}>"), inner.get(kind)
         if kind.holds_text:
             given = plan.given.get((kind, TEXT))
-            parts += ['">"', Grammar.literal(given) if given else "uitext", close]
+            parts += ['">"', either(map(Grammar.literal, given)) if given else "uitext", close]
         elif slot and slot.kinds and slot.most != 0:
             parts += ['">" uinext', elements(slot, "uinext"), '"\\n" " "{0,30}', close]
         else:

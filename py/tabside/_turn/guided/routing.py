@@ -97,8 +97,6 @@ class Router:
 
     def stands(self, tool: Tool, arguments: Any, source: Source) -> bool:
         """A model that has to make the arguments up was probably not asked for this call."""
-        if any((call.name, call.arguments) == (tool.name, arguments) for call in self._task.calls):
-            return False
         if ranking.named_in(self._task.request, [tool]):
             return True
         members = [member for member in calls.parameters(tool) or () if member.required]

@@ -7,19 +7,19 @@ import unicodedata
 from bisect import bisect_left
 from typing import Any
 
-from .words import COUNTS, ENDING, leaves, words
+from .words import COUNTS, ENDING, FILLER, leaves, words
 
 _PIECE = re.compile(r"[^\W\d_]+|\d+")
 _NUMBER = re.compile(r"((?:\d{1,30}(?:,\d{3}){0,9})?\.\d{1,30}|\d{1,30}(?:,\d{3}){0,9})(e-?\d{1,2})?( ?)(%|[^\W\d_]*)")
 _CONTINENTAL = re.compile(r"\b\d{1,3}(?:[. ]\d{3}){0,9}(?:,\d{1,9})?\b")
 _AFTERNOON = re.compile(r"\b(\d\d?)(?::\d\d)? ?p\.?m\b")
-_SCALES = {"%": 0.01, "percent": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
+SCALES = {"%": 0.01, "percent": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "billion": 1e9}
 _PREFIXES = {"n": 1e-9, "u": 1e-6, "\u03bc": 1e-6, "m": 1e-3, "c": 1e-2, "k": 1e3, "g": 1e9}
 _TEENS = words("thirteen fourteen fifteen sixteen seventeen eighteen nineteen")
 _TENS = words("twenty thirty forty fifty sixty seventy eighty ninety hundred")
-_SPELLED = {word: n for n, word in enumerate(COUNTS + _TEENS)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+SPELLED = {word: n for n, word in enumerate(COUNTS + _TEENS)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _MONTHS = words("january february march april may june july august september october november december")
-_MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS, 1) for name in (month, month[:3])}
+MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 LONGEST_COPY = 5
 """A value of more words than this is prose, which a model rewords."""
 
@@ -37,17 +37,17 @@ class Source:
     def __init__(self, text: str) -> None:
         self._text = text = _fold(text)
         pieces = set(_PIECE.findall(text))
-        spelled = [_SPELLED[word] for word in pieces & _SPELLED.keys()]
-        months = [_MONTH_NUMBERS[word] for word in pieces & _MONTH_NUMBERS.keys()]
+        spelled = [SPELLED[word] for word in pieces & SPELLED.keys()]
+        months = [MONTH_NUMBERS[word] for word in pieces & MONTH_NUMBERS.keys()]
         hours = [int(hour) + 12 for hour in _AFTERNOON.findall(text)]
         self._digits = {piece.lstrip("0") for piece in (*pieces, *map(str, spelled + months + hours))}
-        self._words = sorted(pieces)
+        self._whole, self._words = pieces, sorted(pieces - FILLER)
         numbers: list[float] = [*spelled]
         numbers += (float(re.sub("[. ]", "", it).replace(",", ".")) for it in _CONTINENTAL.findall(text))
         for digits, exponent, space, unit in _NUMBER.findall(text):
             number = float(digits.replace(",", "") + exponent)
             prefix = _PREFIXES.get(unit[0], 1) if len(unit) > 1 and not space else 1  # "50mA", "2kHz"
-            numbers += [number, number * _SCALES.get(unit, 1), number * prefix]
+            numbers += [number, number * SCALES.get(unit, 1), number * prefix]
         self._numbers = set(map(_key, numbers))
 
     def states(self, value: Any) -> bool:
@@ -70,6 +70,8 @@ class Source:
     def _has(self, piece: str) -> bool:
         if piece.isdigit():
             return piece.lstrip("0") in self._digits
+        if piece in self._whole:
+            return True
         start = ENDING.sub("", piece)  # "cookies" for "cookie", and "asc" for "ascending"
         at = bisect_left(self._words, start)
         return at < len(self._words) and self._words[at].startswith(start)

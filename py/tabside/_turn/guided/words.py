@@ -9,7 +9,7 @@ from typing import Any
 
 _WORD = re.compile(r"[^\W\d_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-ENDING = re.compile(r"(?<=...)(ing|ed|es|s|e)$")
+ENDING = re.compile(r"(?<=...)(ings?|ed|es|s|e)$")
 _STEM_LENGTH = 6
 TOKEN = re.compile(r"\w+(?:[-/.:@]\w+)*")
 _CODE = re.compile(
@@ -19,7 +19,7 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 
-_FILLER = frozenset(
+FILLER = frozenset(
     _WORD.findall("""
     a an the this that these those some any it its i me my we us our you your he she his her they them their there
     of in on at to for from by with as into about up out and or but if then so not no yes
@@ -40,7 +40,7 @@ def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what a text is about."""
     found = words(text)
     joined = {first + second for first, second in pairwise(found) if second in ("up", "out")}  # "look up", "lookup"
-    return frozenset(_stem(word) for word in joined.union(found) - _FILLER if len(word) > 1)
+    return frozenset(_stem(word) for word in joined.union(found) - FILLER if len(word) > 1)
 
 
 @lru_cache(maxsize=4096)
@@ -51,13 +51,6 @@ def _stem(word: str) -> str:
 def is_code(text: str) -> bool:
     """Whether it looks like neither a word nor a quantity."""
     return len(text) <= 80 and TOKEN.fullmatch(text) is not None and _CODE.search(text) is not None
-
-
-def written_numbers(text: str) -> list[float]:
-    """The plain numbers in a text, in digits or spelled out. Whole ones are integers."""
-    digits = re.findall(r"(?<![\w.,-])-?\d{1,15}(?:\.\d{1,15})?(?![\w]|[.,]\d)", text)
-    spelled = [COUNTS.index(word) for word in words(text) if word in COUNTS]
-    return [*(float(number) if "." in number else int(number) for number in digits), *spelled]
 
 
 def leaves(value: Any, key: str = "") -> list[tuple[str, Any]]:
