@@ -72,7 +72,8 @@ export class Server {
     if (this.wllama.isModelLoaded() && this.wllama.getLoadedContextInfo().n_vocab) return;
     if (cause instanceof TabsideError) throw cause;
     const log = this.#errors.join(' ');
-    if (OUT_OF_MEMORY.test(log) || !/load|gguf/i.test(log)) throw this.#crashed(cause);
+    // A GPU that fails to start is logged just as a bad file is.
+    if (params.n_gpu_layers !== 0 || OUT_OF_MEMORY.test(log) || !/load|gguf/i.test(log)) throw this.#crashed(cause);
     throw invalidModel(name, `cannot be loaded by llama.cpp: ${log}`);
   }
 
