@@ -85,11 +85,8 @@ function start(): Runtime {
     host.close(error);
     settle.reject(error);
   };
-  const onMessage = (data: Frame[] | 'ready') => {
-    if (data !== 'ready') {
-      for (const frame of data) host.receive(...frame);
-      return;
-    }
+  const onMessage = (data: Frame | 'ready') => {
+    if (data !== 'ready') return host.receive(...data);
     started = true;
     clearTimeout(timer);
     settle.resolve();

@@ -56,7 +56,7 @@ export class Peer {
     if (this.#closed) return;
     if (message.type === 'call') void this.#answer(message);
     else if (message.type === 'cancel') this.#serving.get(message.id)?.abort();
-    else if (message.type === 'event') this.#waiting.get(message.id)?.emit?.(message.value);
+    else if (message.type === 'event') for (const event of message.value) this.#waiting.get(message.id)?.emit?.(event);
     else if (message.type === 'return') this.#waiting.get(message.id)?.resolve(message.value);
     else this.#waiting.get(message.id)?.reject(fromWire(message.value));
   }
@@ -70,7 +70,7 @@ export class Peer {
 
   async #answer({ id, method, value, cancelled }: Message & { type: 'call' }): Promise<void> {
     const controller = new AbortController();
-    const emit = (event: unknown) => this.#post({ type: 'event', id, value: event });
+    const emit = (event: unknown) => this.#post({ type: 'event', id, value: [event] });
     this.#serving.set(id, controller);
     if (cancelled) controller.abort();
     try {

@@ -4,11 +4,12 @@
  * Either side may call the other. A call is answered by any number of events and then exactly one
  * `return` or `throw`, also after a `cancel`. Each side numbers its own calls. One that is `cancelled`
  * from the start says so itself, since work might begin before a `cancel` arrived.
+ * An `event` message carries one event or more.
  */
 export type Message =
   | { type: 'call'; id: number; method: string; value: unknown; cancelled?: true }
   | { type: 'cancel'; id: number }
-  | { type: 'event'; id: number; value: unknown }
+  | { type: 'event'; id: number; value: unknown[] }
   | { type: 'return'; id: number; value: unknown }
   | { type: 'throw'; id: number; value: WireError };
 

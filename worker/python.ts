@@ -6,16 +6,6 @@ import { startPython } from './start-python.ts';
 const early: Frame[] = [];
 let receive = (...frame: Frame): unknown => early.push(frame);
 
-/** Frames that Python sends without a pause cross together, but few enough to keep the page's tasks short. */
-const MAX_BATCH = 128;
-const batch: Frame[] = [];
-const flush = () => batch.length && postMessage(batch.splice(0));
-
-function send(...frame: Frame): void {
-  if (batch.push(frame) === 1) queueMicrotask(flush);
-  else if (batch.length === MAX_BATCH) flush();
-}
-
 addEventListener('message', ({ data }: MessageEvent<Frame>) => receive(...data));
 // A fatal error within an asyncio task, such as a stack overflow, shows only as this. Python cannot go on after it.
 addEventListener('unhandledrejection', ({ reason }) => reportError(reason));
@@ -25,7 +15,7 @@ announceLife();
 startPython(new URL('.', import.meta.url))
   .then((pyodide) => {
     Object.assign((pyodide as unknown as { _api: object })._api, { on_fatal: reportError });
-    receive = pyodide.pyimport('tabside._browser').serve_page(send);
+    receive = pyodide.pyimport('tabside._browser').serve_page((...frame: Frame) => postMessage(frame));
     postMessage('ready');
     for (const frame of early.splice(0)) receive(...frame);
   })

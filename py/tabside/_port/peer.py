@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from .._errors import TabsideError
@@ -16,6 +17,9 @@ from .._signal import Signal
 from .casing import error_from_wire, error_to_wire
 
 Emit = Callable[[Any], None]
+
+_MAX_BATCH = 128
+"""Few enough events to keep the page's tasks short."""
 
 # Frozen snapshots hold read-only mappings, which `default` writes as objects.
 _encode = json.JSONEncoder(separators=(",", ":"), default=dict, check_circular=False, allow_nan=False).encode
@@ -39,6 +43,7 @@ class Context:
 
     signal: Signal
     emit: Emit
+    """An event is written a moment later, so it must not be changed."""
 
 
 Serve = Callable[[str, Any, Context], Awaitable[Any]]
@@ -51,6 +56,9 @@ class Peer:
         self._ids = itertools.count()
         self._waiting: dict[int, tuple[asyncio.Future[Any], Emit | None]] = {}
         self._serving: dict[int, tuple[asyncio.Task[None], Signal]] = {}
+        self._events: list[Any] = []
+        self._events_of = 0
+        self._receiving = False
 
     async def call(
         self, method: str, value: Any = None, *, emit: Emit | None = None, signal: Signal | None = None
@@ -87,7 +95,13 @@ class Peer:
             if call_id in self._serving:
                 self._serving[call_id][1].set()
         elif call_id in self._waiting:
-            self._deliver(kind, call_id, value)
+            # What a token causes leaves at once, with no turn of the event loop.
+            self._receiving = True
+            try:
+                self._deliver(kind, call_id, value)
+            finally:
+                self._receiving = False
+            self._flush()
 
     def _deliver(self, kind: str, call_id: int, value: Any) -> None:
         answer, emit = self._waiting[call_id]
@@ -96,7 +110,8 @@ class Peer:
         if kind == "event":
             try:
                 if emit:
-                    emit(value)
+                    for event in value:
+                        emit(event)
             except Exception as error:
                 answer.set_exception(error)
             return
@@ -107,7 +122,7 @@ class Peer:
             answer.set_exception(error_from_wire(value))
 
     async def _answer(self, call_id: int, method: str, value: Any, signal: Signal) -> None:
-        context = Context(signal, lambda event: self._post("event", call_id, event))
+        context = Context(signal, partial(self._emit, call_id))
         try:
             self._post("return", call_id, await self._serve(method, value, context))
         except asyncio.CancelledError:
@@ -118,6 +133,21 @@ class Peer:
         finally:
             del self._serving[call_id]
 
+    def _emit(self, call_id: int, event: Any) -> None:
+        """Events that come with no pause between them share a message, which costs more than making them does."""
+        if call_id != self._events_of or len(self._events) == _MAX_BATCH:
+            self._flush()
+        if not (self._events or self._receiving):
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._events_of = call_id
+        self._events.append(event)
+
+    def _flush(self) -> None:
+        if self._events:
+            events, self._events = self._events, []
+            self._post("event", self._events_of, events)
+
     def _post(self, kind: str, call_id: int, value: Any = None, **rest: str) -> None:
+        self._flush()
         data = value if isinstance(value, bytes) else None
         self._send(_encode({"type": kind, "id": call_id, "value": value if data is None else None, **rest}), data)
