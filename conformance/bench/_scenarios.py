@@ -173,6 +173,44 @@ def _nested(rng: random.Random) -> Scenario:
     return Scenario(request, {"ui": [tree]}, steps, components=rng.choice(([PANEL], [STATUS, PANEL], [PANEL, STATUS])))
 
 
+_PEOPLE = ("Marta Okafor", "Ivan Petrov", "Lucy Tanaka", "Omar Haddad", "Greta Lindqvist", "Daniel Reyes")
+# A kind of person, what links them to the second tool and its values, that tool's subject, and its two findings.
+_WORDED = (
+    ("customer", "city", ("Lisbon", "San Diego", "Osaka"), "weather", "temperature", "sky", ("cloudy", "light rain")),
+    ("student", "course", ("Linear Algebra", "Poetry"), "timetable", "room", "day", ("Monday", "Thursday")),
+    ("employee", "team", ("Customer Care", "Payroll"), "office", "floor", "building", ("North Tower", "Annex")),
+    ("guest", "hotel", ("Grand Plaza", "Seaview Inn"), "rates", "price", "meal", ("breakfast", "half board")),
+)
+_WORDED_REQUESTS = (
+    "Find the {link} of {who} {name}, then get the {topic} for it. Give the {number} and the {word}.",
+    "Which {link} does our {who} {name} have? Check its {topic} and tell me the {number} and {word}.",
+    "I need the {number} and the {word} from the {topic} of the {link} of {who} {name}.",
+)
+
+
+def _worded(as_ui: bool) -> Callable[[random.Random], Scenario]:
+    """Its values are names, words and numbers, which no grammar can offer whole: the model writes each of them."""
+
+    def make(rng: random.Random) -> Scenario:
+        who, link, links, topic, number, word, words = rng.choice(_WORDED)
+        name, middle = rng.choice(_PEOPLE), rng.choice(links)
+        found = {number: rng.randrange(3, 40), word: rng.choice(words)}
+        steps = [
+            Step(f"find_{who}", f"Find a {who} by name. Returns their {link}.", {"name": name}, {link: middle}),
+            Step(f"get_{topic}", f"Get the {topic} for a {link}.", {link: middle}, found),
+        ]
+        request = rng.choice(_WORDED_REQUESTS).format(
+            who=who, link=link, topic=topic, name=name, number=number, word=word
+        )
+        fields = {number: {"type": "integer"}, word: {"type": "string"}}
+        if as_ui:
+            card = {"name": "Card", "description": f"Shows the {topic}.", "props": fields}
+            return Scenario(request, {"ui": [{"Card": {"props": found}}]}, steps, components=[card])
+        return Scenario(request, found, steps, schema=_strings(*found) | {"properties": fields})
+
+    return make
+
+
 WORKFLOWS = {
     "lookup": _to_schema(1),
     "dependent": _to_schema(2),
@@ -180,6 +218,8 @@ WORKFLOWS = {
     "ui-dependent": _to_status(2),
     "ui-no-tools": _no_tools,
     "ui-nested": _nested,
+    "worded": _worded(as_ui=False),
+    "ui-worded": _worded(as_ui=True),
 }
 
 

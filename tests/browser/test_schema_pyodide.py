@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 from jsonschema import validate
+
+from tests.support.tiny_model import write_tiny_gguf
 
 
 def test_the_deepest_values_and_hostile_patterns_leave_the_worker_alive(tab):
@@ -29,14 +32,27 @@ def test_the_deepest_values_and_hostile_patterns_leave_the_worker_alive(tab):
     assert outcomes == [True, True, "INVALID_OUTPUT", "INVALID_OUTPUT", "INVALID_OUTPUT", True]
 
 
-def test_a_model_with_random_weights_writes_valid_values(tab, tiny_url):
+@pytest.mark.parametrize("name", ["plain", "smollm2"])
+def test_a_model_with_random_weights_writes_valid_values(tab, site, tmp_path, name):
+    """The second name takes the guided route, which has a notation of its own."""
+    url = site.write(f"{name}.gguf", write_tiny_gguf(tmp_path).read_bytes())
+    row = {
+        "properties": {"on": {"type": "boolean"}, "tag": {"type": "string", "maxLength": 3}},
+        "required": ["on", "tag"],
+    }
     fields = {
         "größe": {"type": "integer", "minimum": -5, "maximum": 120},
         'a"b': {"type": "array", "items": {"enum": ["x", None, 1.5]}, "maxItems": 3},
         "code": {"type": "string", "pattern": r"^[a-cé]{2}\d$"},
+        "rows": {"type": "array", "items": {"type": "object", **row}, "minItems": 1, "maxItems": 2},
         "note": {"type": ["string", "null"], "maxLength": 5},
     }
-    schema = {"type": "object", "properties": fields, "required": ["größe", "code"], "additionalProperties": False}
+    schema = {
+        "type": "object",
+        "properties": fields,
+        "required": ["größe", "code", "rows"],
+        "additionalProperties": False,
+    }
     texts = tab.run(
         """
         const model = await tabside.loadLanguageModel(arg.url), texts = [];
@@ -47,7 +63,7 @@ def test_a_model_with_random_weights_writes_valid_values(tab, tiny_url):
         await model.unload();
         return texts;
         """,
-        {"url": tiny_url, "schema": json.dumps(schema)},
+        {"url": url, "schema": json.dumps(schema)},
     )
     assert len(set(texts)) > 1
     for text in texts:

@@ -140,7 +140,7 @@ async def test_a_tool_without_parameters_needs_no_draft_and_a_list_is_one_value(
 
 
 async def test_an_engine_with_only_a_grammar_writes_the_opening_and_keeps_its_cache():
-    replies = ['```python\nget_weather(city="Oslo")\n```', '```json\n{"n": 7}\n```'] * 2
+    replies = ['```python\nget_weather(city="Oslo")\n```', "{n: 7}"] * 2
     rig = guided(*replies, capabilities=["grammar", "exact_reuse"])
     options = {"tools": [WEATHER], "structured_output": output()}
     first = await rig.generate(user("Weather in Oslo?"), **options)
@@ -166,10 +166,10 @@ async def test_markup_arrives_as_the_wrapper_and_is_replayed_as_markup():
     assert rig.requests[1].messages[-2]["content"] == "```jsx\n" + written
 
 
-async def test_a_name_that_no_tag_can_have_is_written_as_json():
-    rig = guided('{"ui": [{"my card": {"props": {}}}]}')
+async def test_a_name_that_no_tag_can_have_is_written_as_a_schema_answer():
+    rig = guided('{ui: [{"my card": {props: {}}}]}')
     result = await rig.generate(components=[Component("my card")])
-    assert (result.has_output, rig.requests[0].prefix) == (True, "```json\n")
+    assert result.output == {"ui": [{"my card": {"props": {}}}]}
 
 
 AWKWARD = st.text('ab <>/{}"\\`=\né')

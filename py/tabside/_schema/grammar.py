@@ -34,10 +34,10 @@ class Grammar:
 
     def add(self, schema: Schema | Property) -> str:
         """An expression for the JSON text of the schema's values."""
-        name = self._rules.name(self._value(schema.node))
+        name = self._rules.name(self.value(schema.node))
         while self._waiting:
             definition = self._waiting.pop()
-            self._rules.define(self._definitions[definition], self._value(definition.node))
+            self._rules.define(self._definitions[definition], self.value(definition.node))
         return name
 
     @staticmethod
@@ -48,7 +48,8 @@ class Grammar:
     def build(self, root_expression: str) -> str:
         return self._rules.text(root_expression)
 
-    def _value(self, node: Node) -> str:
+    def value(self, node: Node) -> str:
+        """For subclasses that write in another notation, as are `member` and `listed`."""
         match node:
             case Ref():
                 if node.definition not in self._definitions:
@@ -70,14 +71,22 @@ class Grammar:
             case Object():
                 return self._rules.name(self._object(node))
             case Union():
-                return self._rules.name(either([self._value(option) for option in node.options]))
+                return self._rules.name(either([self.value(option) for option in node.options]))
         return self._anything()
+
+    def member(self, member: Property) -> str:
+        return sequence(literal(to_json(member.name) + SEPARATORS[1]), self.value(member.node))
+
+    def listed(self, item: str | None, node: Array) -> str:
+        """An array with no prefix."""
+        items = _list(self._rules.name(item), node.min_items, node.max_items) if item else EMPTY
+        return sequence('"["', items, '"]"')
 
     def _anything(self) -> str:
         if self._any is None:
             self._any = self._rules.reserve()
             kinds = (Object(values=Node(), keys=String()), Array(items=Node()), String(), Number(), Boolean(), Null())
-            self._rules.define(self._any, " | ".join(map(self._value, kinds)))
+            self._rules.define(self._any, " | ".join(map(self.value, kinds)))
         return self._any
 
     def _array(self, node: Array) -> str:
@@ -85,12 +94,12 @@ class Grammar:
         fixed = len(node.prefix)
         least = max(node.min_items - fixed, 0)
         most = None if node.max_items is None else node.max_items - fixed
-        item = self._rules.name(self._value(node.items)) if node.items else None
+        item = self._rules.name(self.value(node.items)) if node.items else None
         if not fixed:
-            return sequence('"["', _list(item, least, most) if item else EMPTY, '"]"')
+            return self.listed(item, node)
         rest = repeat(sequence(_COMMA, item), *_counts(least, most)) if item else EMPTY
         for index in reversed(range(fixed)):
-            rest = sequence(_COMMA if index else EMPTY, self._value(node.prefix[index]), rest)
+            rest = sequence(_COMMA if index else EMPTY, self.value(node.prefix[index]), rest)
             rest = self._rules.name(rest if index < node.min_items else repeat(rest, 0, 1))
         return sequence('"["', rest, '"]"')
 
@@ -98,12 +107,12 @@ class Grammar:
         # Built from the end: `rest` writes one member or more from here on, and `needed` says whether it must.
         rest, needed = EMPTY, False
         if node.values and node.keys:
-            entry = self._rules.name(sequence(self._strings.rule(node.keys), _COLON, self._value(node.values)))
+            entry = self._rules.name(sequence(self._strings.rule(node.keys), _COLON, self.value(node.values)))
             least = node.min_properties - len(node.properties)
             rest, needed = _list(entry, max(least, 1), node.max_properties), least > 0
         parts = [rest]  # In reverse, so that a long run of required members is joined once.
         for member in reversed(node.properties):
-            pair = sequence(literal(to_json(member.name) + SEPARATORS[1]), self._value(member.node))
+            pair = self.member(member)
             if member.required and needed:
                 parts += [_COMMA, pair]
             elif parts == [EMPTY]:

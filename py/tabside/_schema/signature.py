@@ -29,9 +29,12 @@ _MAX_PATTERN = 80
 _MAX_INLINE_DEPTH = 8
 
 
-def signature(root: Node) -> str:
-    """The type of `root`, then a line `type Name = ...` for each part that is recursive, shared or described."""
-    writer = _Writer(root)
+def signature(root: Node, choices: bool = True) -> str:
+    """The type of `root`, then a line `type Name = ...` for each part that is recursive, shared or described.
+
+    Without `choices`, a choice among texts is shown as a string.
+    """
+    writer = _Writer(root, choices)
     own = next((definition for definition in writer.uses if definition.node is root), None)
     lines = [writer.commented(Ref(own) if own else root, "")]
     for definition in writer.named:  # Writing a definition can lengthen the list.
@@ -40,7 +43,8 @@ def signature(root: Node) -> str:
 
 
 class _Writer:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: Node, choices: bool) -> None:
+        self._choices = choices
         self.named: list[Definition] = []
         self.uses: Counter[Definition] = Counter()
         self._listed: set[Definition] = set()
@@ -75,6 +79,8 @@ class _Writer:
                 return "null", []
             case Boolean():
                 return "boolean", []
+            case Choice() if not self._choices and all(isinstance(it, str) for it in node.values):
+                return "string", []
             case Choice():
                 return " | ".join(map(to_json, node.values)), []
             case Number():

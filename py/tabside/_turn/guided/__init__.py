@@ -6,7 +6,7 @@ the tool; the model drafts the arguments; and the draft stands only if the conve
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..._engine.protocol import ChatMessage, RawCall
 from ..._json import to_text
@@ -15,10 +15,10 @@ from ..._schema.nodes import Property
 from ..._tools import Tool
 from .. import prompts
 from ..steps import Steps
-from . import calls, layout, markup, ranking
+from . import calls, layout, markup, ranking, shorthand
 from .asking import Asker
 from .copying import answer_node
-from .dialogue import JSON_FENCE, Dialogue
+from .dialogue import Dialogue
 from .drafting import Draft, whole_value
 from .routing import Router
 from .task import text_of
@@ -100,26 +100,13 @@ class _Turn:
 
     async def _answer(self) -> None:
         chat, output, kit = self._dialogue.for_answer(), self._dialogue.output, self._dialogue.kit
-        grammar = Grammar()
         if kit:
+            grammar = Grammar()
             expression, rules = markup.markup_grammar(grammar, layout.plan(kit, self._task))
             await self._asker.ask(chat, markup.FENCE, grammar, expression, rules, show=markup.Translator(kit).feed)
         elif output:
             root = Property("", answer_node(output.schema.node, self._task), required=True)
-            expression = grammar.add(root) + self._asker.close
-            await self._asker.ask(chat, JSON_FENCE, grammar, expression, show=_first_line())
+            grammar = shorthand.Shorthand()
+            await self._asker.ask(chat, "", grammar, grammar.add(root), show=shorthand.Translator().feed)
         else:
             await self._steps.write(chat)
-
-
-def _first_line() -> Callable[[str], str]:
-    """A filter for pieces of text. The grammar writes JSON on one line, and only the closing fence follows."""
-    ended = False
-
-    def keep(text: str) -> str:
-        nonlocal ended
-        line, newline, _ = ("" if ended else text).partition("\n")
-        ended = ended or bool(newline)
-        return line
-
-    return keep

@@ -36,7 +36,7 @@ class Asker:
         show: Callable[[str], str] | None = None,
     ) -> str:
         """What follows `opening`. An engine that takes no prefix is made to write it."""
-        if self._steps.info.can("prefix"):
+        if self._steps.info.can("prefix") or not opening:
             prefix, written = opening, 0
         else:
             prefix, written, expression = "", len(opening), f"{Grammar.literal(opening)} {expression}"

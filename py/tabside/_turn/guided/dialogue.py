@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from ..._engine.protocol import ChatMessage
 from ..._json import to_text
+from ..._schema.signature import signature
 from ..._tools import Output, Rejected, Tool, parse_value
 from .. import prompts
 from ..request import TurnRequest
-from . import calls, layout, markup
+from . import calls, layout, markup, shorthand
 from .ranking import vocabulary
 from .task import Done, Task, text_of
 from .words import is_code, terms, words
 
-JSON_FENCE = "```json\n"
 _ROLE = "You are a helpful assistant."
 
 
@@ -120,7 +120,7 @@ class Dialogue:
             return answer
         if self.kit and not self.output.schema.problems(value):
             return f"{markup.FENCE}{markup.write_markup(value['ui'])}\n```"
-        return f"{JSON_FENCE}{to_text(value)}\n```"
+        return shorthand.write(value)
 
 
 def _last_reply(chat: list[ChatMessage]) -> str:
@@ -128,6 +128,13 @@ def _last_reply(chat: list[ChatMessage]) -> str:
 
 
 def _json_rules(output: Output) -> str:
-    """The grammar writes the keys, so the type is worth its tokens only if it has notes or leaves a choice."""
-    says_more = any(mark in output.schema.signature for mark in ("//", "/*", " | ", "?:"))
-    return prompts.output_instruction(output) if says_more else prompts.ANSWER_IN_JSON
+    """The grammar writes the keys, so the type is worth its tokens only if it has notes or leaves its shape open.
+
+    Shown the options of a choice, the model takes the first, whatever the text says.
+    """
+    shape = signature(output.schema.node, choices=False)
+    return (
+        f"Answer in JSON:\n{shape}"
+        if any(mark in shape for mark in ("//", "/*", " | ", "?:"))
+        else prompts.ANSWER_IN_JSON
+    )
