@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from ..._schema.nodes import Number, Property
+from ..._schema.signature import signature
 from . import units
 from .copying import Options, is_free_text, plain
 from .dates import without_dates
 from .evidence import Evidence, notes, subject
-from .source import SCALES, SPELLED
+from .source import SCALES, SPELLED, Source
 from .units import PERCENT, Unit, unit_named, unit_wanted
 from .words import leaves, terms, words
 
@@ -45,7 +45,7 @@ class Amount:
     """The terms that follow it."""
 
 
-def _amounts(text: str) -> list[Amount]:
+def _amounts(text: str, joins: bool = True) -> list[Amount]:
     found: list[Amount] = []
     end = 0
     for match in _AMOUNT.finditer(text):
@@ -60,7 +60,12 @@ def _amounts(text: str) -> list[Amount]:
             _MONEY if match["money"] else (), _PEOPLE if terms(" ".join(after[:1])) & _PEOPLE else ()
         )
         amount = Amount(value, unit_named(unit), written, near, terms(" ".join(after[: _NEAR - 1])))
-        if found and text[end : match.start()].strip() in ("", "and") and _is_finer(amount.unit, found[-1].unit):
+        if (
+            joins
+            and found
+            and text[end : match.start()].strip() in ("", "and")
+            and _is_finer(amount.unit, found[-1].unit)
+        ):
             larger = found.pop()  # "1 hour and 15 minutes"
             amount = replace(amount, value=value + _convert(larger, amount.unit), written=larger.written)
         found.append(amount)
@@ -82,16 +87,17 @@ class _Parameter:
         self.label = terms(member.name) - terms(" ".join(it.name for it in evidence.members if it is not member))
         self._node, self._own_words = node, evidence.own_words
         self._said = f"{' '.join(words(member.name))} {notes(member)}".lower()
-        self._unit = unit_wanted(words(member.name), notes(member))
+        has_unit_beside = any(isinstance(it, str) and unit_named(it) for it in evidence.beside(member))
+        self.unit = None if has_unit_beside else unit_wanted(words(member.name), notes(member))
 
     def _measures(self, amount: Amount) -> bool:
-        return amount.unit is not None and self._unit is not None and amount.unit.kind == self._unit.kind
+        return amount.unit is not None and self.unit is not None and amount.unit.kind == self.unit.kind
 
     def readings(self, amount: Amount) -> list[float]:
         """What the amount comes to in this parameter's unit."""
         node, values = self._node, [amount.value] * (amount.written is not None)
         if self._measures(amount):
-            values = [_convert(amount, self._unit)]
+            values = [_convert(amount, self.unit)]
         elif amount.unit is PERCENT and not node.integer:
             fraction, percent = _WANTS_FRACTION.search(self._said), "percent" in self._said or "%" in self._said
             values = values * bool(percent or not fraction) + [amount.value / 100] * bool(fraction or not percent)
@@ -108,20 +114,25 @@ class _Parameter:
         about = subject(self.member)
         return bool(amount.near & about - self._own_words or (_COUNTS.search(self._said) and amount.counted & about))
 
+    def agrees_with(self, amount: Amount) -> bool:
+        """The sign is the model's to judge: "lower it by 5"."""
+        return self.value is not None and abs(self.value) in map(abs, self.readings(amount))
+
     def took(self, amounts: list[Amount]) -> Amount | None:
         """The amount that the drafted value came from, whether or not it is in the right unit."""
-        right = (it for it in amounts if self.value in self.readings(it))
+        right = (it for it in amounts if self.agrees_with(it))
         raw = (it for it in amounts if self.value in (it.written or it.value, it.value, it.value / 100))
         return next(right, None) or next(raw, None)
 
 
-def _spare(evidence: Evidence, numeric: Container[str]) -> list[Amount]:
+def _spare(evidence: Evidence, parameters: list[_Parameter]) -> list[Amount]:
     """The request's amounts, without those that are part of another argument or of an earlier call."""
+    numeric, kinds = {it.member.name for it in parameters}, [it.unit.kind for it in parameters if it.unit]
     others = [value for name, value in evidence.draft.items() if name not in numeric]
     taken = (amount for _, it in leaves([others, evidence.spent]) for amount in _amounts(str(it)))
     claims = Counter(amount.value for amount in taken if not amount.unit)
     spare = []
-    for amount in _amounts(without_dates(evidence.request)):
+    for amount in _amounts(without_dates(evidence.request), joins=len(kinds) == len(set(kinds))):
         claims[amount.value] -= 1
         spare += [amount] * (claims[amount.value] < 0)
     return spare
@@ -143,26 +154,35 @@ def revise(evidence: Evidence) -> Options:
     parameters = [
         _Parameter(it, node, evidence) for it in evidence.members if isinstance(node := plain(it.node), Number)
     ]
-    spare = _spare(evidence, {it.member.name for it in parameters}) if parameters else []
+    spare = _spare(evidence, parameters) if parameters else []
     _unswap(parameters, spare)
     options = _units(evidence)
     for strict in (True, False):
         for parameter in (it for it in parameters if it.member.name not in options):
             if amount := parameter.took([it for it in spare if not strict or parameter.is_for(it)]):
                 spare.remove(amount)
-                readings = parameter.readings(amount)
-                options[parameter.member.name] = [parameter.value] if parameter.value in readings else readings
+                is_right = parameter.agrees_with(amount)
+                options[parameter.member.name] = [parameter.value] if is_right else parameter.readings(amount)
     for parameter in (it for it in parameters if it.member.name not in options):
         member, value = parameter.member, parameter.value
         if member.required and value not in evidence.beside(member) and evidence.conversation.states(value):
             continue
         apt = [it for it in spare if parameter.is_for(it)]
+        if len(spare) > 1 and value == sum(it.value for it in spare):  # "two adults and one child"
+            options[member.name] = [value]
+            continue
         if member.required and value and not apt:  # zero is what a model rightly writes for "from rest"
-            apt = [it for it in spare if it.written is not None]
+            is_copy = value in evidence.beside(member) or Source(signature(member.node)).states(value)
+            apt = [it for it in spare if it.written and (is_copy or _digits(it.value) == _digits(value))]
         options[member.name] = [reading for it in apt for reading in parameter.readings(it)]
         if len(apt) == 1:
             spare.remove(apt[0])
     return options
+
+
+def _digits(number: float) -> str:
+    """A model loses count of the zeros in "$2,000,000"."""
+    return str(number).replace(".", "").strip("0")
 
 
 def _units(evidence: Evidence) -> Options:

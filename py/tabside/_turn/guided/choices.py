@@ -14,6 +14,10 @@ from .words import terms, words
 
 _QUOTED = re.compile(r"""(?<!\w)(["'])(.{1,40}?)\1(?!\w)""")
 _ANY_FLAG = terms("include enable allow only flag status option mode check info information")
+_NEGATIONS = frozenset(words("no not non without exclude skip ignore hide disable"))
+_SWITCHES_OFF = re.compile(
+    r"\b(?:off|false|no|disabl\w+|remov\w+|hide|skip|omit|cancel|un(?:set|do|check|mark|tick))\b", re.IGNORECASE
+)
 _SHARED_START = 4
 
 
@@ -44,13 +48,13 @@ def revise(evidence: Evidence) -> Options:
 
 
 def _flag(member: Property, evidence: Evidence) -> list[bool]:
-    """A flag that the request names is on, unless the request rules it out."""
+    """A flag that the request names is on, unless it rules it out or speaks of switching anything off."""
     name = terms(member.name) - _ANY_FLAG
-    if not name or name <= evidence.terms_beside(member):
+    if not name or name <= evidence.terms_beside(member) or _NEGATIONS.intersection(words(member.name)):
         return []
-    if name <= terms(evidence.wanted):
-        return [True]
-    return [False] if name <= terms(evidence.unwanted) and not name & terms("no not non exclude without") else []
+    if name <= terms(evidence.unwanted):
+        return [False]
+    return [True] if name <= terms(evidence.wanted) and not _SWITCHES_OFF.search(evidence.request) else []
 
 
 def _overlooked(value: Any, offered: Any, evidence: Evidence) -> list[Any]:

@@ -17,7 +17,7 @@ _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"""\b(\d{{4}})-(\d\d)-(\d\d)\b
     | \b(?: ({_MONTH})\.?\ ?{_DAY} | {_DAY}\ (?:of\ )?({_MONTH}) )\b (?:,?\ ?(\d{{4}})\b)?""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _UNTIL = r" ?(?:to|until|-|\u2013) ?"
 _RANGE = re.compile(rf"\b{_DAY}(?=(?:{_UNTIL}| and ){_DAY} (?:of )?({_MONTH})\b)", re.IGNORECASE)
@@ -39,14 +39,16 @@ def without_dates(text: str) -> str:
 
 def _dates(text: str, year: str | None = None) -> list[date]:
     """A date without a year has that of the next one ("May 2 to May 9, 2027"), or else is left out."""
-    found = []
+    found: list[date] = []
     for iso_year, iso_month, iso_day, month, day, day_first, month_last, own_year in reversed(
         _DATE.findall(_spelled_out(text))
     ):
         year = iso_year or own_year or year
         number = iso_month or MONTH_NUMBERS[(month or month_last).casefold()]
         with suppress(ValueError):
-            found.append(date(int(year or 0), int(number), int(iso_day or day or day_first)))
+            written = date(int(year or 0), int(number), int(iso_day or day or day_first))
+            is_before_new_year = found and not (iso_year or own_year) and written.month > found[-1].month
+            found.append(written.replace(year=written.year - 1) if is_before_new_year else written)
     return found[::-1]
 
 

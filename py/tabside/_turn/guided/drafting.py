@@ -78,13 +78,17 @@ class Draft:
         return to_text(self.values if kept != self.values and self._tool.schema.problems(kept) else kept)
 
     async def _revise(self, options: Options) -> None:
-        """The model is asked again only if it has something to choose."""
+        """The model is asked again only if it has something to choose. A revision must not break the schema."""
         pinned = {name: [value] for name, value in self.values.items()} | options
-        self._settled |= options.keys()
+        before = self._evidence
         if any(len(values) > 1 for values in options.values()):
             await self._ask(pinned)
         else:
             self._evidence = replace(self._evidence, draft={name: value for name, [value] in pinned.items()})
+        if options and self._tool.schema.problems(self.values) and not self._tool.schema.problems(before.draft):
+            self._evidence = before
+        else:
+            self._settled |= options.keys()
 
     async def _ask(self, options: Options) -> None:
         grammar = Grammar()

@@ -16,6 +16,7 @@ _DISTRIBUTIVE = frozenset(words("each every all both per list"))
 _MANY = rf"(?:{'|'.join(COUNTS[2:])}|several|some|many|few|multiple|[2-9]|[1-9]\d)"
 _QUOTED = re.compile(r'"[^"]*"')
 _TITLE = re.compile(r"""\b(\w+)(?: is | of |: ?| ?= ?| )(["'])([^<\[\n]{1,80}?)\2(?!\w)""")
+_QUOTATION = re.compile(r"""(?<!\w)(["'\u201c])(.{1,400}?)(?:\1|\u201d)(?!\w)""")
 _CUES = "called named titled heading headed labelled"
 _BEFORE_NAME = re.compile(r"\b(\w+)(?=:? )(?::| is| it| that| of| should be)? (?=[A-Z\d])")
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+")
@@ -62,12 +63,11 @@ def plan(kit: Kit, task: Task) -> Plan:
         places = [prop.name for prop in kind.props if is_free_text(prop)] + [TEXT] * kind.holds_text
         if len(places) != 1:
             continue
-        sentences = " ".join(about(kind, task=task))
         is_single = reading.mentions[kind] and kind not in reading.many and not reading.distributes
         if not kind.children and code:
             result.given[kind, places[0]] = [code]
         elif kind.children and is_single and len(inner) == 1:
-            result.given[kind, places[0]] = _titles(sentences, kind, places[0])
+            result.given[kind, places[0]] = _titles(" ".join(about(kind, task=task)), kind, places[0])
         elif (
             is_single and result.root.most == 1 and result.root.kinds == [kind] and not (task.calls or kind.holds_text)
         ):
@@ -81,7 +81,7 @@ def _titles(sentences: str, kind: Kind, place: str) -> list[str]:
     quoted = {
         match[3]
         for match in _TITLE.finditer(sentences)
-        if terms(match[1]) & cues or _plain(sentences[match.end() :][:80]).startswith(_name(kind))
+        if terms(match[1]) & cues or _plain(sentences[match.end() : match.end() + 80]).startswith(_name(kind))
     }
     if quoted:
         return list(quoted) if len(quoted) == 1 else []
@@ -95,11 +95,14 @@ def _around_code(request: str, own_words: frozenset[str]) -> list[str]:
     if len(codes) != 1:
         return []
     [code] = codes
-    starts = [code.start()]
-    for word in reversed(list(re.finditer(r"(?<=[ \"'])\w+ (?=[\w ]*$)", request[: code.start()][-80:]))):
-        if not terms(word[0]) or terms(word[0]) & own_words:
+    if quoted := [text for _, text in _QUOTATION.findall(request) if code[0] in text]:
+        return [] if re.search(r"[<\[]", quoted[0]) else quoted[:1]  # it may spell a control token
+    starts, start = [code.start()], code.start()
+    for word in reversed(re.findall(r"(?<= )\w+ (?=[\w ]*$)", request[:start][-80:])):
+        if terms(word) & own_words:
             break
-        starts.append(starts[-1] - len(word[0]))
+        start -= len(word)
+        starts += [start] * bool(terms(word) or word.istitle())
     phrases = (phrase for start in starts for phrase in openings(request[start:]))
     return [phrase for phrase in phrases if code[0] in phrase and not terms(phrase) & own_words]
 
@@ -112,12 +115,9 @@ def about(*kinds: Kind, task: Task) -> list[str]:
 
 def labels(kit: Kit, task: Task) -> list[str]:
     """The words that the request gives for the components' props, which are no ids for a tool."""
-    found = [
-        title
-        for kind in kit.kinds.values()
-        for prop in kind.props
-        for title in _titles(" ".join(about(kind, task=task)), kind, prop.name)[:1]
-    ]
+    asked = Task(" ".join(about(*kit.kinds.values(), task=task)))
+    said = {kind: " ".join(about(kind, task=asked)) for kind in kit.kinds.values()}
+    found = [title for kind in said for prop in kind.props for title in _titles(said[kind], kind, prop.name)[:1]]
     return [it for title in found for it in (title, *title.split()) if task.request.count(title) == 1]
 
 

@@ -9,15 +9,16 @@ from itertools import combinations
 from ..._schema.nodes import Property
 from .copying import Options, is_free_text
 from .evidence import EXAMPLES, Evidence, notes, subject
-from .source import LONGEST_COPY
-from .words import ENDING, leaves, terms, words
+from .source import LONGEST_COPY, MONTH_NUMBERS
+from .words import ENDING, is_code, leaves, terms, words
 
-_WORD = r"[^\s\"<\[\](),;:?!]*[^\s\"'<\[\](),;:?!.]"
-_NAME_PART = r"(?:Inc\.|[A-Z][^\W_]*(?![\w'\u2019-]))"
+_WORD = r"[^\s\"<\[\](),;:?!]{0,80}[^\s\"'<\[\](),;:?!.]"
+_NAME_PART = r"(?:Inc\.|(?![A-Z]{3})[A-Z][^\W_]*(?![\w'\u2019-]))"
 _PHRASE = re.compile(rf"{_WORD}(?: {_WORD}){{0,11}}")
 _DOUBT = 3.0
 """A word of the request replaces the model's own if it is at most this much less likely, as a logarithm."""
 _TAKES_CODE = terms("code symbol ticker abbreviation iso currency iana")
+_WHEN = terms(" ".join(MONTH_NUMBERS) + " monday tuesday wednesday thursday friday saturday sunday today tomorrow")
 _PERIODS = terms("seconds minutes hours days weeks")
 _ORIGINS = frozenset(words("from source origin base start"))
 _TARGETS = frozenset(words("to target destination end"))
@@ -38,13 +39,13 @@ def revise(evidence: Evidence) -> Options:
 
 
 def _whole_names(evidence: Evidence) -> Options:
-    """ "Civil War" for "the American Civil War". A word that says what the parameter is stays outside."""
+    """Takes in the capitalised words beside a name, except those that say what the parameter is, or when."""
     options, request = {}, evidence.request
-    for member, value in _texts(evidence):
-        found = _find(value, request)
+    for member, value in () if request.istitle() else _texts(evidence):
+        found = None if is_code(value) else _find(value, request)
         if not found or not found[0][0].isupper() or found[0].rstrip("#+").lower() != value.lower():
             continue
-        outside = subject(member) | evidence.own_words | evidence.terms_beside(member)
+        outside = subject(member) | evidence.own_words | evidence.terms_beside(member) | _WHEN
         name, (start, end) = found[0], found.span()
         while (more := re.compile(f" {_NAME_PART}").match(request, end)) and not terms(more[0]) <= outside:
             name, end = name + more[0], more.end()
