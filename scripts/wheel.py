@@ -7,10 +7,12 @@ import ast
 import base64
 import bz2
 import hashlib
+import io
 import json
 import shutil
 import subprocess
 import sys
+import tokenize
 import tomllib
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -19,8 +21,24 @@ ROOT = Path(__file__).parents[1]
 LEFT_OUT = {"cli", "_service"}
 """The command, and what serves the JavaScript API alone."""
 PAGE_SCRIPTS = {"element.js"}
-UNDOCUMENTED = {"_chat", "_engine", "_loop", "_port", "_schema", "_sources", "_transports", "_turn"}
-"""No user asks these for help, and their docstrings would take the wheel past its 300 KB."""
+UNDOCUMENTED = {
+    "_chat",
+    "_engine",
+    "_loop",
+    "_port",
+    "_schema",
+    "_sources",
+    "_transports",
+    "_turn",
+    "_browser",
+    "_checks",
+    "_json",
+    "_limits",
+    "_loading",
+    "_model",
+    "_signal",
+}
+"""No user asks these for help, and their docstrings and comments would take the wheel past its 300 KB."""
 
 
 def fetch_pinned(pins: Path) -> list[Path]:
@@ -37,9 +55,12 @@ def fetch_pinned(pins: Path) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
-def without_docstrings(source: bytes) -> bytes:
+def without_prose(source: bytes) -> bytes:
     """Every other line keeps its number, so a traceback also fits the repository's file."""
     lines = source.split(b"\n")
+    for token in tokenize.tokenize(io.BytesIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            lines[token.start[0] - 1] = token.line[: token.start[1]].rstrip().encode()
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Expr(ast.Constant(str()), lineno=first, end_lineno=int(last), col_offset=column):
@@ -56,8 +77,8 @@ def package_files(dist: Path) -> dict[str, bytes]:
     files = {}
     for path in kept:
         data = (package / path).read_bytes()
-        is_internal = path.suffix == ".py" and path.parts[0] in UNDOCUMENTED
-        files[f"tabside/{path.as_posix()}"] = without_docstrings(data) if is_internal else data
+        is_internal = path.suffix == ".py" and path.parts[0].removesuffix(".py") in UNDOCUMENTED
+        files[f"tabside/{path.as_posix()}"] = without_prose(data) if is_internal else data
     code = {path.relative_to(dist).with_suffix("").as_posix(): path.read_text("utf-8") for path in sorted(scripts)}
     files["tabside/_scripts.json.bz2"] = bz2.compress(json.dumps(code).encode())
     return dict(sorted(files.items()))
