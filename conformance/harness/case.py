@@ -122,13 +122,13 @@ class Case:
         return self.setup.own_transports == "chrome" and bool(question.tools)
 
     def _script(self, question, ideal):
-        """Without typed calls, a model that may choose is first asked for a tool's name, or null."""
+        """Without typed calls, a model that may choose is first asked for a tool's name, or "none" for no tool."""
         typed, chooses = self._has_typed_calls(question), bool(question.tools) and question.phases is None
         script = []
         for turn in ideal:
             if isinstance(turn, (Say, Answer)):
                 if chooses and not typed:
-                    script.append(says("null"))
+                    script.append(says('"none"'))
                 elif chooses and question.answer_schema:
                     script.append(says("I can answer now."))
                 script.append(says(turn.text if isinstance(turn, Say) else json.dumps(turn.value)))

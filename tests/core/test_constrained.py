@@ -20,15 +20,15 @@ def assert_each_extends_the_last(requests, replies):
 
 @pytest.mark.parametrize("capabilities", [["grammar"], ["schema"], []])
 async def test_a_tool_is_named_then_called_then_the_model_answers(capabilities):
-    rig = Rig("g" if "grammar" in capabilities else '"g"', '{"n": 2}', "null", "Done.", capabilities=capabilities)
+    rig = Rig("g" if "grammar" in capabilities else '"g"', '{"n": 2}', '"none"', "Done.", capabilities=capabilities)
     result = await rig.generate(tools=TOOLS)
     assert (made(result), rig.streamed()) == ([("g", {"n": 2})], "Done.")
     assert "G-RESULT" in rig.requests[-1].messages[-1]["content"]
-    assert "null" not in str(result.new_messages)
+    assert "none" not in str(result.new_messages)
 
 
 async def test_an_engine_that_cannot_go_back_is_only_ever_given_one_more_message():
-    replies = ['"f"', '{"n": 1}', "null", '{"n": 5}', "null", '{"n": 6}']
+    replies = ['"f"', '{"n": 1}', '"none"', '{"n": 5}', '"none"', '{"n": 6}']
     rig = Rig(*replies, capabilities=["grammar", "exact_reuse"])
     first = await rig.generate(tools=TOOLS, structured_output=output())
     second = await rig.generate([*HELLO, *first.new_messages, *HELLO], tools=TOOLS, structured_output=output())
@@ -52,6 +52,6 @@ async def test_phases_take_one_request_each_and_keep_the_cache():
 @pytest.mark.parametrize(("results", "calls"), [("aaaa", 2), ("abcd", 3)])
 async def test_a_call_is_repeated_only_while_its_result_changes(results, calls):
     answers = iter(results)
-    rig = Rig(*['"f"', '{"n": 1}'] * 3, *["null"] * (calls == 3), "Done.", capabilities=["grammar"])
+    rig = Rig(*['"f"', '{"n": 1}'] * 3, *['"none"'] * (calls == 3), "Done.", capabilities=["grammar"])
     result = await rig.generate(tools=[tool("f", lambda *_: next(answers))])
     assert (len(made(result)), result.text) == (calls, "Done.")

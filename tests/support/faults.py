@@ -30,7 +30,7 @@ def _reply(request):
     """A model that calls `find` until it has seen a result, whatever came before, and then answers."""
     used = "FOUND" in str(request["messages"])
     if "enum" in request.get("schema", {}):
-        return ["null" if used else '"find"']
+        return ['"none"' if used else '"find"']
     if "tools" in request and not used:
         return ["Looking.", *[{"type": "toolCall", "id": "", "name": "find", "arguments": '{"n": 1}'}] * 2]
     return ['{"n"', ": 7}"]

@@ -44,6 +44,7 @@ class _Dialogue:
         request = steps.request
         self._steps = steps
         self._tools = request.callable_tools
+        self._none = "no tool" if any(tool.name == "none" for tool in self._tools) else "none"
         self._required = request.choice.mode == "required"
         self._chooses = len(self._tools) > self._required
         # Other engines can go back to before the choice, which keeps it out of later prompts.
@@ -56,11 +57,11 @@ class _Dialogue:
     async def choose(self) -> Tool | None:
         if not self._chooses:
             return self._tools[0] if self._tools else None
-        names = [tool.name for tool in self._tools]
-        schema = compile_schema({"enum": names if self._required else [*names, None]}, "tools")
+        names = [tool.name for tool in self._tools] + [self._none] * (not self._required)
+        schema = compile_schema({"enum": names}, "tools")
         grammar = None
         if self._steps.info.can("grammar") and not self._keeps_choices:
-            # A model that would rather write a name bare takes null to avoid the quote. A replayed choice has one form.
+            # A model may rather write a name bare. A choice that is replayed has one form.
             either = Grammar()
             grammar = either.build(" | ".join([either.add(schema), *map(Grammar.literal, names)]))
         reply = await self._steps.ask(prompts.told(self._chat, self._question), schema=schema, grammar=grammar)
@@ -76,7 +77,7 @@ class _Dialogue:
 
     @property
     def _question(self) -> str:
-        return prompts.WHICH_TOOL if self._required else prompts.NEXT_TOOL
+        return prompts.WHICH_TOOL if self._required else prompts.next_tool(self._none)
 
     @property
     def _answer_cue(self) -> str:
@@ -87,7 +88,7 @@ class _Dialogue:
     def _note_choice(self, tool: Tool | None) -> None:
         if self._keeps_choices:
             prompts.tell(self._chat, self._question)
-            self._chat.append({"role": "assistant", "content": to_text(tool.name if tool else None)})
+            self._chat.append({"role": "assistant", "content": to_text(tool.name if tool else self._none)})
 
     def _replay(self, history: list[ChatMessage], tools: Sequence[Tool]) -> None:
         declared = {tool.name: tool for tool in tools}

@@ -8,7 +8,6 @@ from .._engine.protocol import ChatMessage
 from .._json import to_text
 from .._tools import Choice, Output, Tool
 
-NEXT_TOOL = "Which tool do you need next? Give its name in double quotes, or null if you can answer without one."
 WHICH_TOOL = "Which tool do you need next? Give its name in double quotes."
 ANSWER = "Now answer."
 ANSWER_IN_JSON = "Answer in JSON."
@@ -55,6 +54,11 @@ def with_system(chat: list[ChatMessage], *additions: str) -> list[ChatMessage]:
 
 def result(message: ChatMessage) -> str:
     return f"{message['name']} {'failed' if message['is_error'] else 'returned'}: {message['content']}"
+
+
+def next_tool(none: str) -> str:
+    """The way out comes first, and is a word. Offered it last, or as null, a small model calls a tool for "Hello"."""
+    return f'Say "{none}" if no tool does what I ask, or if you have its result. Otherwise give the name of the tool.'
 
 
 def tool_list(tools: Sequence[Tool]) -> str:
