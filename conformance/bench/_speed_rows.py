@@ -118,11 +118,12 @@ class Row:
 
 
 ROWS = {
-    **{f"extract/{kind}": Row(2.5, 3, partial(extract, kind)) for kind in cases.EXTRACTIONS},
-    "call/cold": Row(2.5, 3, call),
-    "workflow/schema": Row(2.5, 2, partial(workflow, "worded", True)),
-    "workflow/ui": Row(2.5, 2, partial(workflow, "ui-worded", True)),
-    "workflow/free": Row(2.5, 1, partial(workflow, "worded", False)),
+    **{f"extract/{kind}": Row(2.5, 5, partial(extract, kind)) for kind in cases.EXTRACTIONS},
+    "call/cold": Row(2.5, 6, call),
+    "workflow/ids": Row(2.5, 2, partial(workflow, "dependent", True)),
+    "workflow/schema": Row(2.5, 3, partial(workflow, "worded", True)),
+    "workflow/ui": Row(2.5, 3, partial(workflow, "ui-worded", True)),
+    "workflow/free": Row(2.5, 2, partial(workflow, "worded", False)),
     "turn-6/cached": Row(0.97, 1, sixth_turn),
     "turn-6/replayed": Row(5, 1, sixth_turn, replayed, bare=True),
     "prepare": Row(10, 1, partial(long_system, True), partial(long_system, False), bare=True),

@@ -33,6 +33,8 @@ def describe(tool: Tool, brief: bool = False) -> str:
     `brief` leaves out what else it may copy: examples, and optional parameters.
     """
     members = parameters(tool)
+    if members and len(members) == 1 and signature(members[0].node) in _PLAIN_TYPES:
+        members = []  # the grammar writes its name, and there is no other to tell it from
     sentences = (
         [tool.schema.signature]
         if members is None
