@@ -91,7 +91,7 @@ def test_rejected_arguments(case, fixture, code):
 def test_corrected_arguments(case):
     """The loop tells the model what was wrong, and only the mended call reaches the handler."""
     name = says('"get_code"')
-    reply = case.play(CHOSEN, [name, says({"order": 17}), name, says({"order": "A17"}), says("null"), says(CODE)])
+    reply = case.play(CHOSEN, [name, says({"order": 17}), name, says({"order": "A17"}), says('"none"'), says(CODE)])
     assert (reply.ending, reply.calls, reply.text) == ("complete", ONCE, CODE)
 
 

@@ -313,7 +313,7 @@ def test_stock_chrome_takes_media_tools_and_a_schema_together(tab):
 def test_asked_tool_rounds_read_nothing_of_the_history_twice(tab):
     chrome = tab.run("""
         const round = (key) => ['"look"', `{"key":"${key}"}`];
-        const chrome = scriptChrome([...round('a'), ...round('b'), 'null', 'done'], { tools: false });
+        const chrome = scriptChrome([...round('a'), ...round('b'), '"none"', 'done'], { tools: false });
         const model = await loadLanguageModel(undefined, { engine: 'chrome' });
         const look = { inputSchema: object({ key: { type: 'string' } }), execute: ({ key }) => `found ${key}` };
         await model.generate([{ role: 'user', content: 'Go' }], { tools: { look } }).result();

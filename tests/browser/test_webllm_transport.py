@@ -210,7 +210,7 @@ def test_a_rejected_grammar_is_never_sent_again(tab):
 
 def test_tools_that_the_model_chooses_keep_the_cache_warm(tab):
     result, prompts = tab.run("""
-        const { prompts } = scriptWebLlm(['"find"', '{"key": "k"}', 'null', '{"n": 7}']);
+        const { prompts } = scriptWebLlm(['"find"', '{"key": "k"}', '"none"', '{"n": 7}']);
         const model = await loadLanguageModel(experimental_webllm({ engine: await createWebLlmEngine() }));
         const find = defineTool({ description: 'Find', inputSchema: tools[0].parameters, execute: () => 7 });
         const result = await model.generate([user('go')], { tools: { find }, structuredOutput: { schema } }).result();
