@@ -11,6 +11,7 @@ from tests.support.tab import ScriptError
 from tests.support.tiny_onnx import write_tiny_onnx
 from tests.support.user_python import UserPython, ask_example
 
+CDN = "https://cdn.jsdelivr.net/npm/"
 ASK = f"(await model.generate({QUESTION!r}, temperature=0, max_tokens_per_round=8)).text"
 
 
@@ -20,7 +21,11 @@ def homes(new_module_tab, site):
 
     def get(where):
         if where not in opened:
-            opened[where] = UserPython(new_module_tab(), site, where)
+            tab = new_module_tab()
+            # Set before any engine runs: Playwright can wait for ever to give a route to a worker that was ended.
+            tab.page.context.route(f"{CDN}**", serve_cdn)
+            scripted_engines.install(tab.page.context)
+            opened[where] = UserPython(tab, site, where)
         return opened[where]
 
     return get
@@ -44,21 +49,26 @@ def answer(new_module_tab, tiny_url):
     return new_module_tab().run(ANSWER, tiny_url)
 
 
+def serve_cdn(route):
+    headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+    route.fulfill(path=DIST / "vendor" / route.request.url.removeprefix(CDN), headers=headers)
+
+
 @contextmanager
 def cdn(python):
-    """Within the block tabside has its default assets, and the CDN is answered here. Gives the paths asked for."""
-    asked = []
+    """Within the block tabside has its default assets. Gives the paths asked of the CDN."""
+    asked, context = [], python.tab.page.context
 
-    def serve(route):
-        asked.append(route.request.url.removeprefix("https://cdn.jsdelivr.net/npm/"))
-        headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
-        route.fulfill(path=DIST / "vendor" / asked[-1], headers=headers)
+    def note(request):
+        if request.url.startswith(CDN):
+            asked.append(request.url.removeprefix(CDN))
 
     python.run("tabside.configure(assets_url='')")
+    context.on("request", note)
     try:
-        with python.tab.page.context.route("https://cdn.jsdelivr.net/npm/**", serve):
-            yield asked
+        yield asked
     finally:
+        context.remove_listener("request", note)
         python.run("tabside.configure(assets_url='/dist')")
 
 
@@ -276,7 +286,6 @@ def test_without_stack_switching_or_eval_the_async_api_works_and_sync_says_why(n
 
 
 def test_chrome_is_reached_from_the_page_and_missed_in_a_worker(on_page, homes):
-    scripted_engines.install(on_page.tab.page.context)
     on_page.tab.run("(await import('/scripted/chrome-script.js')).scriptChrome(['From Chrome', 'Again'])")
     code = """
         run = {"threadId": "t", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "Hi"}], "tools": []}
@@ -294,7 +303,6 @@ def test_chrome_is_reached_from_the_page_and_missed_in_a_worker(on_page, homes):
 
 
 def test_an_applications_webllm_engine_outlives_the_transport_that_named_it(on_page):
-    scripted_engines.install(on_page.tab.page.context)
     on_page.tab.run("""
         const { scriptWebLlm, createWebLlmEngine } = await import('/scripted/webllm-script.js');
         scriptWebLlm(['From WebLLM']);
