@@ -20,17 +20,19 @@ export class Source {
   prepares = true;
   #owned = false;
   #key: unknown;
+  #settings = '';
   #pending: Pending | undefined;
 
   /** The model for these options, if getting it needs no loading. */
-  current({ model, transport }: ModelOptions): LanguageModel | undefined {
+  current({ model, transport, loadOptions }: ModelOptions): LanguageModel | undefined {
     if (this.#pending) return;
     const given = model ?? transport;
     // Options are often written inline, so that functions and URLs are new objects on every render.
     const key = typeof given === 'function' ? Function : given instanceof URL ? given.href : given;
+    const settings = String(Object.entries(loadOptions ?? {}).sort());
     const died = this.#owned && this.model?.host !== runtime().host;
-    if (key !== this.#key || died) this.drop();
-    this.#key = key;
+    if (key !== this.#key || settings !== this.#settings || died) this.drop();
+    [this.#key, this.#settings] = [key, settings];
     if (given instanceof LanguageModel) this.model = given;
     return this.model;
   }

@@ -126,6 +126,22 @@ def test_a_source_loads_on_first_need_and_is_unloaded_with_the_chat(tab, site, t
     """) == [["idle", "loading", "running"], None, True, "MODEL_UNLOADED"]
 
 
+def test_new_load_options_load_the_source_again_and_equal_ones_do_not(tab, tiny_url):
+    script = """
+        const chat = tabside.createChat({ model: arg, maxTokensPerRound: 2 });
+        const models = [];
+        for (const contextSize of [256, 256, 512]) {
+          await chat.update({ loadOptions: { contextSize } });
+          await chat.send('Hello');
+          models.push(chat.model);
+        }
+        const sizes = models.map((model) => model.contextSize);
+        await chat.dispose();
+        return [sizes, new Set(models).size];
+    """
+    assert tab.run(script, tiny_url) == [[256, 256, 512], 2]
+
+
 def test_an_idle_chat_has_the_engine_read_its_system_prompt(tab, tiny_url):
     usage = tab.run(
         """
