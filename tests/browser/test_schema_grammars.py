@@ -1,13 +1,16 @@
 """Grammars against the real XGrammar, over a vocabulary of single characters."""
 
+import itertools
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabside._schema import compile_schema, parse_json
+from tabside._schema.gbnf import text_without
 from tests.support.schema_cases import emitted_cases
 
 LIBRARY = Path(__file__).parents[2] / "node_modules/@mlc-ai/web-xgrammar/lib/index.js"
@@ -111,3 +114,9 @@ def test_integer_bounds_are_exact(attempt, low, high):
     values = list(range(-130, 230))
     accepted, _ = attempt(compile_schema({"type": "integer", "minimum": low, "maximum": high}, "a test"), values)
     assert accepted == [low <= value <= high for value in values]
+
+
+def test_a_marker_is_kept_out_of_text_and_nothing_else_is(attempt):
+    texts = ["".join(parts) for parts in itertools.product(["", "<", "<c", "<call", "call>", ">", "é "], repeat=3)]
+    accepted, _ = attempt(SimpleNamespace(grammar=text_without("<call>")), texts)
+    assert accepted == ["<call>" not in text for text in texts]

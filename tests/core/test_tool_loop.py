@@ -6,6 +6,7 @@ import pytest
 
 from tabside._errors import GenerationError
 from tabside._messages import read_messages
+from tabside._schema.gbnf import text_without
 from tabside._signal import Signal
 from tests.support.core import HELLO, Rig, calls, statuses, tool
 
@@ -200,7 +201,20 @@ async def test_a_required_envelope_is_written_under_a_grammar():
     rig = Rig('{"name": "f", "arguments": {"n": 2}}', **QWEN)
     result = await rig.generate(tools=[tool("f")], tool_choice="required")
     assert (rig.requests[0].prefix, result.tool_calls[0].arguments) == ("<tool_call>\n", {"n": 2})
-    assert "arguments" in rig.requests[0].grammar
+    assert '"}\\u000A"' in rig.requests[0].grammar  # tokenizers join the closing braces to the line's end
+
+
+async def test_arguments_that_are_json_inside_a_string_are_read():
+    rig = Rig(ENVELOPE.replace('{"n": 2}', r'"{\n  \"n\": 2\n}"'), "4", **QWEN)
+    result = await rig.generate(tools=[tool("f", double)])
+    assert (result.tool_calls[0].arguments, statuses(result)) == ({"n": 2}, ["completed"])
+
+
+@pytest.mark.parametrize(("choice", "grammar"), [("auto", None), ("none", text_without("<tool_call>"))])
+async def test_an_answer_that_may_not_call_a_tool_cannot_open_an_envelope(choice, grammar):
+    rig = Rig("Hello", **QWEN)
+    result = await rig.generate(tools=[tool("f")], tool_choice=choice)
+    assert (result.text, rig.requests[0].grammar) == ("Hello", grammar)
 
 
 @pytest.mark.parametrize("cancel", [False, True])

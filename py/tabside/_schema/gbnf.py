@@ -53,6 +53,19 @@ def repeat(expression: str, least: int, most: int | None) -> str:
     return f"({expression}){suffix}" if " " in expression else expression + suffix
 
 
+def text_without(marker: str) -> str:
+    """A whole grammar for any text but one that holds `marker`, which is ASCII and does not repeat its first letter."""
+    rules, first = Rules(), ord(marker[0])
+    matched = [rules.reserve() for _ in marker]
+    again = f"{literal(marker[0])} {matched[1]}"
+    rules.define(matched[0], f"{character_class([(first, first)], negated=True)}* ({again})?")
+    for count, code in enumerate(map(ord, marker[1:]), 1):
+        other = character_class([(first, first), (code, code)], negated=True)
+        further = [f"{literal(chr(code))} {name}" for name in matched[count + 1 : count + 2]]
+        rules.define(matched[count], either([again, f"{other} {matched[0]}", *further]) + "?")
+    return rules.text(matched[0])
+
+
 class Rules:
     """Named rules. Equal bodies share one name."""
 

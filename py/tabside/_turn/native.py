@@ -8,6 +8,7 @@ from typing import Any
 from .._engine.protocol import ChatMessage, EngineInfo
 from .._json import to_text
 from .._schema import Grammar
+from .._schema.gbnf import text_without
 from .._tools import Tool
 from . import prompts
 from .gate import CallGate
@@ -45,7 +46,10 @@ async def native_turn(steps: Steps, gate: CallGate) -> None:
 
     instructions = [prompts.choice_instruction(choice)] if choice.mode == "none" and (tools or choice.is_phase) else []
     if request.output is None:
-        await steps.write(_told(chat, *instructions), tools=tools, envelope=envelope)
+        # Told not to call a tool, a small model still may.
+        is_barred = choice.mode == "none" and steps.info.can("grammar")
+        grammar = text_without(envelope.open) if envelope and is_barred else None
+        await steps.write(_told(chat, *instructions), tools=tools, envelope=envelope, grammar=grammar)
         return
     if choice.mode == "auto":
         plan = await steps.write(chat, show=False, tools=tools, envelope=envelope)
@@ -61,8 +65,10 @@ async def _forced_call(
     steps: Steps, chat: list[ChatMessage], envelope: Tags, tools: list[dict[str, Any]] | None
 ) -> None:
     grammar = Grammar()
+    # The line's end is in one token with `"}}`. A model that is denied that token runs on inside its last string.
+    end = Grammar.literal("}\n")
     options = [
-        " ".join([Grammar.literal(f'{{"name": {to_text(tool.name)}, "arguments": '), grammar.add(tool.schema), '"}"'])
+        " ".join([Grammar.literal(f'{{"name": {to_text(tool.name)}, "arguments": '), grammar.add(tool.schema), end])
         for tool in steps.request.callable_tools
     ]
     reply = await steps.ask(chat, grammar=grammar.build(" | ".join(options)), prefix=envelope.open + "\n", tools=tools)

@@ -152,4 +152,6 @@ def read_envelope(body: str) -> RawCall:
         return RawCall("", body)
     if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
         return RawCall("", body)
-    return RawCall(call["name"], to_text(call.get("arguments", call.get("parameters", {}))))
+    arguments = call.get("arguments", call.get("parameters", {}))
+    # Some models were trained on chat APIs' logs, where the arguments are JSON inside a string.
+    return RawCall(call["name"], arguments if isinstance(arguments, str) else to_text(arguments))

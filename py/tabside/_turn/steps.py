@@ -49,7 +49,13 @@ class Steps:
         self._thought: str | None = None
 
     async def write(
-        self, messages: list[ChatMessage], *, show: bool = True, tools: Tools = None, envelope: Tags | None = None
+        self,
+        messages: list[ChatMessage],
+        *,
+        show: bool = True,
+        tools: Tools = None,
+        envelope: Tags | None = None,
+        grammar: str | None = None,
     ) -> str:
         """Free text. Reasoning and tool calls are told apart from it and emitted; the rest is the answer if `show`."""
         reasoning = self.request.reasoning
@@ -87,7 +93,8 @@ class Steps:
 
         whole = False
         try:
-            await self._run(Request(messages, tools, reasoning, self._sampling(self._thinks(reasoning))), on_text)
+            sampling = self._sampling(self._thinks(reasoning))
+            await self._run(Request(messages, tools, reasoning, sampling, grammar=grammar), on_text)
             whole = True
         finally:
             for held in thoughts.flush():
