@@ -65,7 +65,7 @@ def _workflow(phased):
     replies = []
     for step in case.steps:
         replies += [step.arguments] if phased else [step.name, step.arguments]
-    replies += [case.answer] if phased else [None, case.answer]
+    replies += [case.answer] if phased else ["none", case.answer]
     return {
         "requests": [case.request],
         "replies": [json.dumps(reply) for reply in replies],
