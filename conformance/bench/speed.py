@@ -54,6 +54,8 @@ def _serve_peers(site):
         subprocess.run(command, cwd=FOLDER, check=True, stdout=sys.stderr)
         stamp.write_bytes(lock)
     flags = ["--bundle", "--minify", "--format=esm", "--external:/dist/*", "--external:node:*", "--log-level=error"]
+    # Transformers.js imports this without declaring it.
+    flags.append(f"--alias:onnxruntime-common={ROOT / 'node_modules/onnxruntime-web/node_modules/onnxruntime-common'}")
     esbuild = shutil.which("esbuild", path=ROOT / "node_modules/.bin")
     subprocess.run([esbuild, *FOLDER.glob("*.js"), *flags, f"--outdir={site.folder}"], check=True)
     site.mount("/wllama", ROOT / "node_modules/@wllama/wllama/esm/wasm")
